@@ -1,0 +1,113 @@
+import type { Decision } from "../domain/approval.js";
+import type { HistoryEntry, HistoryItem } from "../domain/history.js";
+import type { Profile } from "../domain/profile.js";
+import type { Usage } from "../domain/run.js";
+
+/** What a worker needs of an agent. Nothing outside this folder knows that it is Codex. */
+export interface AgentRuntime {
+  /** Starts a session that knows `history`. Never rejects; when it gives no session, nothing is left running. */
+  open(request: SessionRequest): Promise<{ kind: "opened"; session: Session } | Deferred | Retired>;
+  /** How to run `argv` with the sandbox and environment of the agent's own commands. */
+  sandboxed(argv: string[], cwd: string, profile: Profile): Launch;
+}
+
+export interface Launch {
+  argv: string[];
+  env: Record<string, string>;
+}
+
+export interface SessionRequest {
+  runId: string;
+  cwd: string;
+  profile: Profile;
+  /** Drover's own instructions, which go before the profile's. */
+  instructions: string;
+  tools: ToolDeclaration[];
+  history: HistoryEntry[];
+  signal: AbortSignal;
+}
+
+export interface ToolDeclaration {
+  name: string;
+  description: string;
+  inputSchema: Record<string, unknown>;
+}
+
+export interface Session {
+  /** Whether it can take another turn, with a history that is exactly what its inputs and events have told. */
+  readonly isReusable: boolean;
+  /** Never rejects. When it resolves, the turn's commands have ended, and if the session is not reusable, all of it has. */
+  runTurn(request: TurnRequest): Promise<TurnEnding>;
+  /** Whether the running turn accepted the text. Only a `steer_confirmed` event says that it was used. */
+  steer(messageId: string, text: string): Promise<boolean>;
+  /** Ends its process tree. A turn in progress ends as `retired`. Safe to call twice. */
+  close(): Promise<void>;
+}
+
+export interface TurnRequest {
+  /** Already stored, so no `history_item` repeats it. Null goes on from the history as it stands. */
+  input: string | null;
+  silenceMs: number;
+  thinkingMs: number;
+  interrupt: AbortSignal;
+  onEvent: (event: AgentEvent) => void;
+  /** `signal` aborts when the call is no longer wanted. */
+  callTool: (call: ToolCall, signal: AbortSignal) => Promise<ToolResult>;
+  askApproval: (question: ApprovalQuestion, signal: AbortSignal) => Promise<Decision>;
+}
+
+export interface ToolCall {
+  callId: string;
+  name: string;
+  arguments: unknown;
+}
+
+export interface ToolResult {
+  isError: boolean;
+  text: string;
+}
+
+export interface ApprovalQuestion {
+  command: string;
+  reason: string | null;
+}
+
+export type AgentEvent =
+  /** The pieces of one message add up to its `message` event's text. */
+  | { kind: "text"; itemId: string; text: string }
+  | { kind: "message"; itemId: string; text: string }
+  | { kind: "tool_started"; itemId: string; tool: string; input: string }
+  | {
+      kind: "tool_ended";
+      itemId: string;
+      tool: string;
+      input: string;
+      output: string;
+      exitCode: number | null;
+      isError: boolean;
+    }
+  /** Unchecked: the todo normaliser reads it. */
+  | { kind: "plan"; steps: unknown }
+  /** Of one model response. */
+  | { kind: "usage"; usage: Usage }
+  /** `resultOf` is the `callId` whose `ToolResult` the item really carries, and null if the call was aborted. */
+  | { kind: "history_item"; item: HistoryItem; resultOf: string | null }
+  /** After compaction. It holds every input that the session was given, summarised or whole. */
+  | { kind: "history_replaced"; entries: HistoryEntry[] }
+  /** Takes the place of a `history_item` for the steered text. */
+  | { kind: "steer_confirmed"; messageId: string };
+
+/** Work that must wait, through no fault of its own. `reason` says what to do. */
+export type Deferred =
+  | { kind: "deferred"; cause: "provider_limit"; reason: string; retryAfterMs: number | null }
+  /** `isMended` is cheap, and starts no process. */
+  | { kind: "deferred"; cause: "setup"; reason: string; isMended: () => Promise<boolean> };
+
+export interface Retired {
+  kind: "retired";
+  reason: string;
+}
+
+export type TurnEnding =
+  /** `itemId` is the message that is the answer. */
+  { kind: "answered"; answer: string; itemId: string } | { kind: "interrupted" } | Deferred | Retired;

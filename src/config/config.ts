@@ -1,0 +1,31 @@
+import type { Profile } from "../domain/profile.js";
+
+/** The environment and drover.yaml, parsed once. */
+export interface Config {
+  /** REDIS_URL, or else the socket of the private Redis in `home`. */
+  redis: { url: string; isPrivate: boolean };
+  home: string;
+  namespace: string;
+  host: string;
+  port: number;
+  allowedHosts: string[];
+  /** DROVER_TOKEN. Without it, the server generates one and keeps it in `home`. */
+  token: string | null;
+  readToken: string | null;
+  logLevel: string;
+  /** The drover.yaml that was read. */
+  file: string | null;
+  leaseMs: number;
+  drainTimeoutMs: number;
+  processDrainTimeoutMs: number;
+  retentionMs: number;
+  git: { tokenEnv: string | null; author: { name: string; email: string } };
+  /** Always has `default`. */
+  profiles: Record<string, Profile>;
+  /** Whether `profiles` came from the file, and not from defaults alone. */
+  declaresProfiles: boolean;
+  /** Drover's own secrets and the values of `redact.env`, to be masked wherever they appear. */
+  secrets: string[];
+  /** The environment that all this was read from. */
+  env: Record<string, string | undefined>;
+}

@@ -1,0 +1,10 @@
+import { z } from "zod";
+
+export const historyItemSchema = z.record(z.string(), z.unknown());
+export type HistoryItem = z.infer<typeof historyItemSchema>;
+
+/**
+ * What a model has been told and has said. An `input` is stored by Drover in the step that takes it from the
+ * inbox; an `item` is the agent runtime's own, and only the runtime reads it.
+ */
+export type HistoryEntry = { kind: "input"; text: string } | { kind: "item"; item: HistoryItem };

@@ -1,0 +1,16 @@
+import type { Message } from "./conversation.js";
+import type { Process } from "./process.js";
+import type { Task } from "./task.js";
+import type { Turn } from "./turn.js";
+
+export const hasProcessEnded = ({ status }: Pick<Process, "status">): boolean =>
+  status !== "queued" && status !== "running";
+
+export const hasTurnEnded = ({ status }: Pick<Turn, "status">): boolean =>
+  status !== "queued" && status !== "running";
+
+export const hasMessageSettled = ({ turn }: Pick<Message, "turn">): boolean =>
+  turn !== null && hasTurnEnded(turn);
+
+export const hasTaskSettled = ({ status }: Pick<Task, "status">): boolean =>
+  status === "done" || status === "blocked" || status === "review" || status === "archived";

@@ -1,0 +1,63 @@
+import type { Diff } from "../../domain/task.js";
+import type { Workspace } from "../../domain/workspace.js";
+
+/** The workspaces on one node. Several workers may share a node, and several runs one workspace. */
+export interface Workspaces {
+  /** Reuses the folder if it is at the latest checkpoint, and else makes or restores it. */
+  open(request: OpenRequest): Promise<Opened>;
+  /** The ids that have a folder here, apart from `dir` workspaces, which are the user's. */
+  list(): Promise<string[]>;
+  remove(id: string): Promise<void>;
+}
+
+export interface OpenRequest {
+  /** The task or conversation that owns it. */
+  id: string;
+  workspace: Workspace;
+  /** A parent task's pushed result, which a git workspace starts from in place of its `ref`. */
+  startFrom: { branch: string; commit: string } | null;
+  checkpoints: Checkpoints;
+  /** Runs the `setup` command in a fresh or restored copy. Gives why it failed, or null. */
+  runSetup: (command: string, cwd: string) => Promise<string | null>;
+  signal: AbortSignal;
+}
+
+/** What is stored of a workspace beside its bundle. */
+export interface CheckpointHead {
+  /** Names the state of the files. A folder that last saved or restored this version is current. */
+  version: string;
+  /** Where a git workspace began. */
+  baseCommit: string | null;
+  /** What the bundle lacks, in words for the agent: the files were over the limit, say. */
+  omitted: string | null;
+}
+
+/** One workspace's checkpoint in the store, written under the run's fence. */
+export interface Checkpoints {
+  head(): Promise<CheckpointHead | null>;
+  load(): Promise<{ head: CheckpointHead; bundle: Buffer | null } | null>;
+  /** A null `bundle` means no change since the base; `keep` leaves the stored one. False if the run was replaced. */
+  save(head: CheckpointHead, bundle: Buffer | null | "keep", diff: Diff | null): Promise<boolean>;
+}
+
+export type Opened =
+  | { kind: "opened"; workspace: OpenWorkspace }
+  | { kind: "missing_dir"; path: string }
+  | { kind: "failed"; reason: string };
+
+export interface OpenWorkspace {
+  readonly path: string;
+  /** Differs whenever the folder was made anew, so that a session in the old one is not reused. */
+  readonly copyId: string;
+  /** For a restored copy: what could not be restored, in words for the agent. */
+  readonly notRestored: string | null;
+  /** False once the folder has been deleted. */
+  exists(): Promise<boolean>;
+  /** Stores the files if they changed. Does nothing for a `dir`. */
+  checkpoint(): Promise<void>;
+  /** Commits a git workspace's changes and pushes its branch, if `isOwner` still says so just before. */
+  push(message: string, isOwner: () => Promise<boolean>, signal: AbortSignal): Promise<Pushed>;
+}
+
+export type Pushed =
+  { kind: "pushed"; branch: string; commit: string } | { kind: "empty" } | { kind: "failed"; reason: string };

@@ -1,0 +1,43 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+/** A real Redis on loopback, for a test that stops, restarts or reconfigures it. Others share the suite's. */
+export async function startRedis(settings = []) {
+  const dir = mkdtempSync(join(tmpdir(), "drover-redis-"));
+  const port = await freePort();
+  const args = ["--port", String(port), "--bind", "127.0.0.1", "--dir", dir, "--save", "", ...settings];
+  let server;
+
+  async function start() {
+    server = spawn(process.env.DROVER_REDIS_SERVER ?? "redis-server", args, {
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    let log = "";
+    await new Promise((resolve, reject) => {
+      server.on("error", reject).on("exit", () => reject(new Error(`Redis did not start:\n${log}`)));
+      server.stdout.on("data", (chunk) => /Ready to accept/i.test((log += chunk)) && resolve(undefined));
+    });
+  }
+
+  async function kill() {
+    if (server.exitCode !== null || server.signalCode !== null) return;
+    server.kill("SIGKILL");
+    await once(server, "exit");
+  }
+
+  await start();
+  const close = () => kill().then(() => rmSync(dir, { recursive: true, force: true }));
+  return { url: `redis://127.0.0.1:${port}`, port, dir, start, kill, close };
+}
