@@ -1,0 +1,44 @@
+import type { FleetEvent } from "../domain/events.js";
+import type { Minute, Status } from "../domain/status.js";
+import { Connection, type CallOptions, type ClientOptions } from "./connection.js";
+import {
+  approvalsOf,
+  conversationsOf,
+  turnsOf,
+  type Approvals,
+  type Conversations,
+  type Turns,
+} from "./conversations.js";
+import { streamEvents, type StreamOptions } from "./event-stream.js";
+import { processesOf, type Processes } from "./processes.js";
+import { tasksOf, type Tasks } from "./tasks.js";
+
+export interface Client {
+  processes: Processes;
+  conversations: Conversations;
+  turns: Turns;
+  approvals: Approvals;
+  tasks: Tasks;
+  status(options?: CallOptions): Promise<Status>;
+  /** The fleet's work, minute by minute. */
+  stats(query?: { minutes?: number }, options?: CallOptions): Promise<{ items: Minute[] }>;
+  /** What this token may do. */
+  access(options?: CallOptions): Promise<{ canWrite: boolean }>;
+  /** The fleet's events. Without `after`, from the moment the stream first goes live. */
+  events(options?: StreamOptions): AsyncIterable<FleetEvent>;
+}
+
+export function createClient(settings: ClientOptions): Client {
+  const http = new Connection(settings);
+  return {
+    processes: processesOf(http),
+    conversations: conversationsOf(http),
+    turns: turnsOf(http),
+    approvals: approvalsOf(http),
+    tasks: tasksOf(http),
+    status: (options) => http.get(["status"], {}, options),
+    stats: (query, options) => http.get(["stats"], query, options),
+    access: (options) => http.get(["access"], {}, options),
+    events: (options) => streamEvents(http, ["events"], options),
+  };
+}

@@ -1,0 +1,84 @@
+import type { Approval, ApprovalAnswer, ApprovalStatus } from "../domain/approval.js";
+import type {
+  Conversation,
+  ConversationStatus,
+  Message,
+  NewConversation,
+  NewMessage,
+  Receipt,
+} from "../domain/conversation.js";
+import type { ConversationEvent, Transcript } from "../domain/events.js";
+import type { Page, PageQuery } from "../domain/page.js";
+import { hasMessageSettled } from "../domain/settled.js";
+import type { Turn, TurnStatus } from "../domain/turn.js";
+import type { CallOptions, Connection, HoldOptions, WriteOptions } from "./connection.js";
+import { streamEvents, type StreamOptions } from "./event-stream.js";
+import { waitUntil, type LastingOptions } from "./waiting.js";
+
+export interface Conversations {
+  /** A known `key` gives the existing conversation. */
+  create(conversation?: NewConversation, options?: WriteOptions): Promise<Conversation>;
+  /** Newest first. */
+  list(query?: PageQuery<ConversationStatus>, options?: CallOptions): Promise<Page<Conversation>>;
+  get(id: string, options?: CallOptions): Promise<Conversation>;
+  send(id: string, message: NewMessage, options?: WriteOptions): Promise<Receipt>;
+  message(id: string, messageId: string, options?: HoldOptions): Promise<Message>;
+  /** The turn that took a message, once it has ended. Only a `completed` one has an answer. */
+  waitForTurn(id: string, messageId: string, options?: LastingOptions): Promise<Turn>;
+  /** Oldest first. */
+  turns(id: string, query?: PageQuery<TurnStatus>, options?: CallOptions): Promise<Page<Turn>>;
+  /** With `turnId`, only that turn is interrupted. */
+  interrupt(id: string, which?: { turnId?: string | null }, options?: WriteOptions): Promise<Conversation>;
+  transcript(id: string, options?: CallOptions): Promise<Transcript>;
+  /** Without `after`, from its oldest kept event. */
+  events(id: string, options?: StreamOptions): AsyncIterable<ConversationEvent>;
+}
+
+export const conversationsOf = (http: Connection): Conversations => ({
+  create: (conversation, options) => http.post(["conversations"], conversation, options),
+  list: (query, options) => http.get(["conversations"], query, options),
+  get: (id, options) => http.get(["conversations", id], {}, options),
+  send: (id, message, options) => http.post(["conversations", id, "messages"], message, options),
+  message: (id, messageId, options) => http.get(["conversations", id, "messages", messageId], {}, options),
+  async waitForTurn(id, messageId, options) {
+    const path = ["conversations", id, "messages", messageId];
+    return (await waitUntil<{ turn: Turn }>(http, path, hasMessageSettled, options)).turn;
+  },
+  turns: (id, query, options) => http.get(["conversations", id, "turns"], query, options),
+  interrupt: (id, which, options) => http.post(["conversations", id, "interrupt"], which, options),
+  transcript: (id, options) => http.get(["conversations", id, "transcript"], {}, options),
+  events: (id, options) => streamEvents(http, ["conversations", id, "events"], options),
+});
+
+export interface TurnQuery extends PageQuery<TurnStatus> {
+  /** A turn's `endedCursor`. */
+  endedAfter?: string;
+}
+
+export interface Turns {
+  /** All conversations' turns in the order they ended, for a client that was away. */
+  list(query?: TurnQuery, options?: CallOptions): Promise<Page<Turn>>;
+  get(id: string, options?: CallOptions): Promise<Turn>;
+}
+
+export const turnsOf = (http: Connection): Turns => ({
+  list: (query, options) => http.get(["turns"], query, options),
+  get: (id, options) => http.get(["turns", id], {}, options),
+});
+
+export interface ApprovalQuery extends PageQuery<ApprovalStatus> {
+  conversationId?: string;
+}
+
+export interface Approvals {
+  /** The pending ones, unless `status` says otherwise. */
+  list(query?: ApprovalQuery, options?: CallOptions): Promise<Page<Approval>>;
+  get(id: string, options?: CallOptions): Promise<Approval>;
+  answer(id: string, answer: ApprovalAnswer, options?: WriteOptions): Promise<Approval>;
+}
+
+export const approvalsOf = (http: Connection): Approvals => ({
+  list: (query, options) => http.get(["approvals"], query, options),
+  get: (id, options) => http.get(["approvals", id], {}, options),
+  answer: (id, answer, options) => http.post(["approvals", id], answer, options),
+});

@@ -1,0 +1,80 @@
+import type { Page, PageQuery } from "../domain/page.js";
+import type { Log } from "../domain/process.js";
+import { hasTaskSettled } from "../domain/settled.js";
+import type { Diff, NewTask, Task, TaskEdit, TaskStatus } from "../domain/task.js";
+import type { CallOptions, Connection, HoldOptions, WriteOptions } from "./connection.js";
+import type { LogOptions } from "./processes.js";
+import { followLog, waitUntil, type FollowOptions, type LastingOptions } from "./waiting.js";
+
+export interface TaskQuery extends PageQuery<TaskStatus> {
+  board?: string;
+}
+
+export interface TaskImport {
+  /** In the order given. A task whose key was already known is the existing one. */
+  items: Task[];
+  created: number;
+}
+
+interface Authored {
+  /** Who did it, for the task's record of changes. */
+  author?: string | null;
+}
+
+interface Reasoned extends Authored {
+  reason?: string | null;
+}
+
+export interface Tasks {
+  create(task: NewTask, options?: WriteOptions): Promise<Task>;
+  /** All or nothing. `dependsOn` may name the keys of tasks in the same import. */
+  import(tasks: NewTask[], options?: WriteOptions): Promise<TaskImport>;
+  /** Newest first. */
+  list(query?: TaskQuery, options?: CallOptions): Promise<Page<Task>>;
+  get(id: string, options?: HoldOptions): Promise<Task>;
+  /** Until it is `done`, `review`, `blocked` or `archived`. */
+  wait(id: string, options?: LastingOptions): Promise<Task>;
+  /** A field that is left out stays as it is, and null clears it. */
+  edit(id: string, edit: TaskEdit, options?: CallOptions): Promise<Task>;
+  comment(id: string, comment: Authored & { text: string }, options?: WriteOptions): Promise<Task>;
+  block(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
+  /** Also releases a held task. */
+  unblock(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
+  assign(id: string, body: Authored & { profile: string }, options?: WriteOptions): Promise<Task>;
+  reclaim(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
+  approve(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
+  /** The reason goes to the agent, which resumes its conversation. */
+  reject(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
+  archive(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
+  diff(id: string, options?: CallOptions): Promise<Diff>;
+  /** One piece of its command's or check's output. */
+  log(id: string, options?: LogOptions): Promise<Log>;
+  /** All of that output as it comes, until the task has settled. */
+  follow(id: string, options?: FollowOptions): AsyncIterable<Log>;
+}
+
+export function tasksOf(http: Connection): Tasks {
+  const action =
+    (name: string) =>
+    (id: string, body?: object, options?: WriteOptions): Promise<Task> =>
+      http.post(["tasks", id, name], body, options);
+  return {
+    create: (task, options) => http.post(["tasks"], task, options),
+    import: (tasks, options) => http.post(["tasks", "import"], { tasks }, options),
+    list: (query, options) => http.get(["tasks"], query, options),
+    get: (id, options) => http.get(["tasks", id], {}, options),
+    wait: (id, options) => waitUntil<Task>(http, ["tasks", id], hasTaskSettled, options),
+    edit: (id, edit, options) => http.call("PATCH", ["tasks", id], { ...options, body: edit }),
+    comment: action("comments"),
+    block: action("block"),
+    unblock: action("unblock"),
+    assign: action("assign"),
+    reclaim: action("reclaim"),
+    approve: action("approve"),
+    reject: action("reject"),
+    archive: action("archive"),
+    diff: (id, options) => http.get(["tasks", id, "diff"], {}, options),
+    log: (id, options) => http.get(["tasks", id, "log"], { offset: options?.offset }, options),
+    follow: (id, options) => followLog(http, ["tasks", id], hasTaskSettled, options),
+  };
+}
