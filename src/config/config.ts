@@ -1,4 +1,6 @@
 import type { Profile } from "../domain/profile.js";
+import type { ScheduleRequest } from "../domain/schedule.js";
+import type { Webhook } from "../domain/webhook.js";
 
 /** The environment and drover.yaml, parsed once. */
 export interface Config {
@@ -24,6 +26,8 @@ export interface Config {
   profiles: Record<string, Profile>;
   /** Whether `profiles` came from the file, and not from defaults alone. */
   declaresProfiles: boolean;
+  webhooks: Webhook[];
+  schedules: ScheduleRequest[];
   /** Drover's own secrets and the values of `redact.env`, to be masked wherever they appear. */
   secrets: string[];
   /** The environment that all this was read from. */

@@ -1,0 +1,89 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { nameSchema } from "../domain/fields.js";
+import { describeIssues } from "../domain/issues.js";
+import { profileSettingsSchema } from "../domain/profile.js";
+import { Refusal } from "../domain/refusal.js";
+import { hostOf, portOf } from "./address.js";
+import { tokenOf } from "./client-settings.js";
+import type { Config } from "./config.js";
+import { homeOf, resolvePath, variable, type Env } from "./home.js";
+import { privateSocket } from "./private-socket.js";
+import { readSettings } from "./read-settings.js";
+import { secretsOf } from "./secrets.js";
+import { settingsSchema } from "./settings.js";
+
+const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
+
+/** Reads the environment and drover.yaml. A fault is a `Refusal` that says where it is and how to mend it. */
+export function loadConfig(env: Env, cwd: string): Config {
+  const file = fileOf(env, cwd);
+  const settings = file === null ? settingsSchema.parse({}) : readSettings(file, env);
+  const home = homeOf(env, cwd);
+  const givenUrl = variable(env, "REDIS_URL");
+  const redis = { url: givenUrl ?? privateSocket(home), isPrivate: givenUrl === null };
+  return {
+    redis,
+    home,
+    namespace: namespaceOf(env),
+    host: hostOf(env),
+    port: portOf(env),
+    allowedHosts: allowedHostsOf(env),
+    ...tokensOf(env),
+    logLevel: logLevelOf(env),
+    file,
+    leaseMs: settings.lease,
+    drainTimeoutMs: settings.drainTimeout,
+    processDrainTimeoutMs: settings.processDrainTimeout,
+    retentionMs: settings.retention,
+    git: settings.git,
+    profiles: { default: profileSettingsSchema.parse({}), ...settings.profiles },
+    declaresProfiles: Object.keys(settings.profiles).length > 0,
+    webhooks: settings.webhooks,
+    schedules: settings.schedules,
+    secrets: secretsOf(settings, env, home, redis.url),
+    env,
+  };
+}
+
+function fileOf(env: Env, cwd: string): string | null {
+  const given = variable(env, "DROVER_CONFIG");
+  if (given !== null) return resolvePath(given, cwd, env);
+  const found = ["drover.yaml", "drover.yml"].map((name) => resolve(cwd, name)).filter(existsSync);
+  if (found.length > 1)
+    throw new Refusal("invalid", `Both ${found.join(" and ")} exist. Remove one, or set DROVER_CONFIG.`);
+  return found[0] ?? null;
+}
+
+function namespaceOf(env: Env): string {
+  const { data, error } = nameSchema.safeParse(variable(env, "DROVER_NAMESPACE") ?? "drover");
+  if (!error) return data;
+  const issues = error.issues.map((issue) => ({ ...issue, path: ["DROVER_NAMESPACE"] }));
+  throw new Refusal("invalid", `${describeIssues({ issues })}.`);
+}
+
+function allowedHostsOf(env: Env): string[] {
+  const hosts = (variable(env, "DROVER_ALLOWED_HOSTS") ?? "").toLowerCase().split(/[\s,;]+/);
+  const bad = hosts.find((host) => !/^[\w.:*[\]-]*$/.test(host));
+  if (bad === undefined) return hosts.filter(Boolean);
+  throw new Refusal(
+    "invalid",
+    `DROVER_ALLOWED_HOSTS must be host names with commas between them, such as drover.example.com, not ${JSON.stringify(bad)}.`,
+  );
+}
+
+function tokensOf(env: Env): Pick<Config, "token" | "readToken"> {
+  const token = tokenOf(env, "DROVER_TOKEN");
+  const readToken = tokenOf(env, "DROVER_READ_TOKEN");
+  if (token === null || token !== readToken) return { token, readToken };
+  throw new Refusal(
+    "invalid",
+    "DROVER_READ_TOKEN equals DROVER_TOKEN, so readers could write. Give it another value.",
+  );
+}
+
+function logLevelOf(env: Env): string {
+  const level = (variable(env, "LOG_LEVEL") ?? "info").toLowerCase().replace(/^warning$/, "warn");
+  if (LOG_LEVELS.includes(level)) return level;
+  throw new Refusal("invalid", `LOG_LEVEL must be one of: ${LOG_LEVELS.join(", ")}.`);
+}

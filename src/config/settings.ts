@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { durationSchema } from "../domain/duration.js";
+import { envNameSchema, nameSchema } from "../domain/fields.js";
+import { profileSettingsSchema } from "../domain/profile.js";
+import { newScheduleSchema } from "../domain/schedule.js";
+import { webhookSchema } from "../domain/webhook.js";
+
+const authorSchema = z.string().transform((text, context) => {
+  const [, name, email] = /^([^<>\s][^<>\n]*)<([^<>\s]+)>$/.exec(text.trim()) ?? [];
+  if (name && email) return { name: name.trim(), email };
+  context.addIssue({
+    code: "custom",
+    message: 'must be a name and an address, such as "Drover <drover@localhost>"',
+  });
+  return z.NEVER;
+});
+
+const schedulesSchema = z.array(newScheduleSchema).superRefine((schedules, context) => {
+  for (const [index, { id }] of schedules.entries()) {
+    const first = schedules.findIndex((other) => other.id === id);
+    const message = `is also the id of schedules[${first}]; give each schedule its own`;
+    if (first < index) context.addIssue({ code: "custom", path: [index, "id"], message });
+  }
+});
+
+/** drover.yaml. */
+export const settingsSchema = z.strictObject({
+  lease: durationSchema.prefault("10s"),
+  drainTimeout: durationSchema.prefault("25s"),
+  processDrainTimeout: durationSchema.prefault("25s"),
+  retention: durationSchema.prefault("7d"),
+  git: z
+    .strictObject({
+      tokenEnv: envNameSchema.nullable().default(null),
+      author: authorSchema.prefault("Drover <drover@localhost>"),
+    })
+    .prefault({}),
+  redact: z.strictObject({ env: z.array(envNameSchema).default([]) }).prefault({}),
+  profiles: z.record(nameSchema, profileSettingsSchema).default({}),
+  webhooks: z.array(webhookSchema).default([]),
+  schedules: schedulesSchema.default([]),
+});
+export type Settings = z.output<typeof settingsSchema>;

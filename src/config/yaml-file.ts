@@ -1,0 +1,105 @@
+import { readFileSync } from "node:fs";
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import type { Document, YAMLError } from "yaml";
+import { joinProblems } from "../domain/issues.js";
+import { messageOf, Refusal } from "../domain/refusal.js";
+
+export interface YamlFile {
+  value: unknown;
+  /** The line of the key or item at `path`, or of the nearest thing around it. */
+  lineOf(path: PropertyKey[]): number;
+}
+
+export function readYamlFile(file: string): YamlFile {
+  const text = readText(file);
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+
+  // After a syntax error the rest is misread, so only the first is worth telling.
+  const errors = [...document.errors, ...document.warnings].slice(0, 1);
+  const faults = [...curlyQuotes(document), ...errors.map((error) => syntaxFault(error, text))];
+  if (faults.length > 0)
+    throw new Refusal("invalid", joinProblems(faults.map(({ at, fix }) => `${file}:${lineAt(at)}: ${fix}`)));
+  try {
+    return { value: document.toJS(), lineOf: (path) => lineAt(offsetOf(document, path)) };
+  } catch (error) {
+    throw new Refusal("invalid", `${file}: ${messageOf(error)}. Quote a value that starts with *.`);
+  }
+}
+
+interface Fault {
+  at: number;
+  fix: string;
+}
+
+function readText(file: string): string {
+  try {
+    return decode(readFileSync(file))
+      .replaceAll(/\r\n?/g, "\n")
+      .replaceAll(/^[ \u00a0]+/gm, (indent) => " ".repeat(indent.length));
+  } catch (error) {
+    throw new Refusal(
+      "invalid",
+      `Cannot read ${file} (${messageOf(error)}). Save it there as UTF-8, or point DROVER_CONFIG at another file.`,
+    );
+  }
+}
+
+/** A YAML file starts with a byte order mark or an ASCII character, which gives UTF-16 away. */
+function decode(bytes: Buffer): string {
+  const [first, second] = bytes;
+  const isLittle = (first === 0xff && second === 0xfe) || second === 0;
+  const isBig = (first === 0xfe && second === 0xff) || first === 0;
+  try {
+    return new TextDecoder(isLittle ? "utf-16le" : isBig ? "utf-16be" : "utf-8", { fatal: true }).decode(
+      bytes,
+    );
+  } catch {
+    const line = bytes.toString().split("\ufffd")[0]?.split("\n").length;
+    throw new Error(`line ${line} is not UTF-8`);
+  }
+}
+
+function curlyQuotes(document: Document): Fault[] {
+  const faults: Fault[] = [];
+  visit(document, {
+    Scalar(_, { type, source = "", range }) {
+      if (type === "PLAIN" && /^[“”„‘’]/.test(source))
+        faults.push({
+          at: range?.[0] ?? 0,
+          fix: 'YAML does not read curly quotes as quotes. Use straight ones ("), around the curly ones if those are meant.',
+        });
+    },
+  });
+  return faults;
+}
+
+function syntaxFault({ code, message, pos: [at] }: YAMLError, text: string): Fault {
+  if (code === "TAB_AS_INDENT") return { at, fix: "This line is indented with a tab. Indent with spaces." };
+  if (code === "MULTIPLE_DOCS") return { at, fix: 'A second document starts here. Remove the "---".' };
+  if (code === "DUPLICATE_KEY")
+    return { at, fix: `${/^[^:\n]*/.exec(text.slice(at))?.[0]} is given twice. Keep one of them.` };
+  return {
+    at,
+    fix: `${message}. Check the indentation, and quote a value that holds ": " or starts with a sign.`,
+  };
+}
+
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range?.[0] ?? 0;
+  for (const step of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    const pairs = isMap(node) ? node.items : [];
+    const nameOf = (key: unknown): string => (isScalar(key) ? String(key.value) : "");
+    const pair =
+      pairs.find(({ key }) => nameOf(key) === step) ??
+      pairs.find(({ key }) => nameOf(key).toLowerCase() === String(step).toLowerCase());
+    const start = isSeq(node) ? node.items[Number(step)] : pair?.key;
+    if (!isNode(start)) break;
+    offset = start.range?.[0] ?? offset;
+    node = pair ? pair.value : start;
+  }
+  return offset;
+}
