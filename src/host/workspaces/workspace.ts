@@ -8,6 +8,8 @@ export interface Workspaces {
   /** The ids that have a folder here, apart from `dir` workspaces, which are the user's. */
   list(): Promise<string[]>;
   remove(id: string): Promise<void>;
+  /** Deletes mirrors that have long been idle, and what killed workers left. Call it after a round of `remove`. */
+  prune(): Promise<void>;
 }
 
 export interface OpenRequest {

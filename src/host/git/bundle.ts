@@ -1,0 +1,107 @@
+import { randomUUID } from "node:crypto";
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { EMPTY_TREE } from "./git-dir.js";
+import { gitFields, gitText, type Repository, runGit } from "./run-git.js";
+import { editIndex } from "./stage.js";
+
+interface ChangedFile {
+  path: string;
+  /** The index entry that undoes the change. */
+  undo: string;
+  packedBytes: number;
+}
+
+/** What a file costs in a bundle beside its content and name: an object header and a tree entry. */
+const ENTRY_BYTES = 64;
+
+/** Bundles `tree` on top of `base`. If it does not fit, the largest changes are undone until it does. */
+export async function bundleWithin(
+  repo: Repository,
+  base: string | null,
+  tree: string,
+  maxBytes: number,
+): Promise<{ bundle: Buffer | null; dropped: string[] }> {
+  const whole = await bundleOf(repo, base, tree, maxBytes);
+  if (whole !== null) return { bundle: whole, dropped: [] };
+
+  const files = await changedFiles(repo, base ?? EMPTY_TREE, tree);
+  for (const share of [0.98, 0.8, 0.4, 0]) {
+    let room = maxBytes * share;
+    const dropped = files.filter((file) => (room -= file.packedBytes) < 0).reverse();
+    const bundle = await bundleOf(repo, base, await treeWithout(repo, tree, dropped), maxBytes);
+    if (bundle !== null) return { bundle, dropped: dropped.map((file) => file.path) };
+  }
+  return { bundle: null, dropped: files.map((file) => file.path) };
+}
+
+/** Takes in a bundle's objects, and gives its tree. */
+export async function unbundle(repo: Repository, bundle: Buffer): Promise<string> {
+  const file = join(repo.gitDir, "checkpoint.bundle");
+  await writeFile(file, bundle);
+  const [commit] = (await gitText(repo, ["bundle", "unbundle", file])).split(" ");
+  await rm(file);
+  return gitText(repo, ["rev-parse", "--verify", `${commit}^{tree}`]);
+}
+
+export function commitTree(
+  repo: Repository,
+  tree: string,
+  parents: (string | null)[],
+  message: string,
+): Promise<string> {
+  const options = parents.flatMap((parent) => (parent === null ? [] : ["-p", parent]));
+  return gitText(repo, ["commit-tree", ...options, tree], { input: message });
+}
+
+async function bundleOf(
+  repo: Repository,
+  base: string | null,
+  tree: string,
+  maxBytes: number,
+): Promise<Buffer | null> {
+  const commit = await commitTree(repo, tree, [base], "Checkpoint\n");
+  // A ref of its own, written without git, leaves no lock file for a killed process to strand.
+  const ref = `refs/heads/checkpoint-${randomUUID()}`;
+  await writeFile(join(repo.gitDir, ref), `${commit}\n`);
+  try {
+    const range = base === null ? ref : `${base}..${ref}`;
+    const { stdout, isCut } = await runGit(repo, ["bundle", "create", "--quiet", "-", range], { maxBytes });
+    return isCut ? null : stdout;
+  } finally {
+    await rm(join(repo.gitDir, ref), { force: true });
+  }
+}
+
+/** Smallest first. Deletions cost nothing, and are left out. */
+async function changedFiles(repo: Repository, base: string, tree: string): Promise<ChangedFile[]> {
+  const fields = await gitFields(repo, ["diff-tree", "-r", "-z", "--diff-filter=d", base, tree]);
+  const changes = fields.flatMap((field, at) => {
+    if (at % 2 === 1) return [];
+    const [oldMode, , oldObject, object] = field.slice(1).split(" ");
+    const path = fields[at + 1] ?? "";
+    return [{ path, object, undo: `${oldMode} ${oldObject}\t${path}` }];
+  });
+  const input = changes.map(({ object }) => `${object}\n`).join("");
+  const sizes = (await gitText(repo, ["cat-file", "--batch-check=%(objectsize:disk)"], { input })).split(
+    "\n",
+  );
+  return changes
+    .map(({ path, undo }, at) => ({ path, undo, packedBytes: (Number(sizes[at]) || 0) + ENTRY_BYTES }))
+    .sort((one, other) => one.packedBytes - other.packedBytes);
+}
+
+async function treeWithout(repo: Repository, tree: string, dropped: ChangedFile[]): Promise<string> {
+  const index = join(repo.gitDir, `index-${randomUUID()}`);
+  const aside = { ...repo, env: { ...repo.env, GIT_INDEX_FILE: index } };
+  try {
+    await runGit(aside, ["read-tree", tree]);
+    await editIndex(
+      aside,
+      dropped.map((file) => file.undo),
+    );
+    return await gitText(aside, ["write-tree"]);
+  } finally {
+    await rm(index, { force: true });
+  }
+}

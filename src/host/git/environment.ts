@@ -1,0 +1,67 @@
+import type { Config } from "../../config/config.js";
+
+export type GitSettings = Pick<Config, "git" | "env">;
+
+const OWN_SECRETS = /^(DROVER_|REDIS_|OPENAI_|CODEX_)/;
+/** Of git's variables, only those that say how to reach a remote. Others would redirect or trace it. */
+const TRANSPORT = /^GIT_(SSH|SSL_|PROXY_|HTTP_|ASKPASS$|CONFIG_|EXEC_PATH$|ALLOW_PROTOCOL$)/;
+
+export const tokenOf = ({ git, env }: GitSettings): string | null =>
+  (git.tokenEnv !== null && env[git.tokenEnv]?.trim()) || null;
+
+/** For work on files: no configuration of the machine or the user, so there is no filter for an attribute to name. */
+export function localEnvironment({ git, env }: GitSettings): Record<string, string> {
+  return {
+    PATH: env.PATH ?? "/usr/local/bin:/usr/bin:/bin",
+    GIT_CONFIG_GLOBAL: "/dev/null",
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_ATTR_NOSYSTEM: "1",
+    GIT_AUTHOR_NAME: git.author.name,
+    GIT_AUTHOR_EMAIL: git.author.email,
+    GIT_COMMITTER_NAME: git.author.name,
+    GIT_COMMITTER_EMAIL: git.author.email,
+  };
+}
+
+/** For fetch and push: the user's own git set-up, and the token if `url` can take one. */
+export function remoteEnvironment(settings: GitSettings, url: string): Record<string, string> {
+  const env: Record<string, string> = {};
+  for (const [name, value] of Object.entries(settings.env)) {
+    if (value === undefined || name === settings.git.tokenEnv || OWN_SECRETS.test(name)) continue;
+    if (!name.startsWith("GIT_") || TRANSPORT.test(name)) env[name] = value;
+  }
+  const configure = (key: string, value: string): void => {
+    const count = Number(env.GIT_CONFIG_COUNT ?? 0);
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count}`] = value;
+    env.GIT_CONFIG_COUNT = String(count + 1);
+  };
+  const token = tokenOf(settings);
+  const address = httpAddress(url);
+  if (token !== null && address !== null) {
+    const user = address.username === "" ? "echo username=x-access-token; " : "";
+    const key = `credential.${address.origin}.helper`;
+    // The empty value drops the user's helpers for this host, which would write the token to disk.
+    configure(key, "");
+    configure(
+      key,
+      `!f() { test "$1" = get || return 0; ${user}printf 'password=%s\\n' "$DROVER_GIT_TOKEN"; }; f`,
+    );
+    env.DROVER_GIT_TOKEN = token;
+  }
+  return {
+    GIT_HTTP_LOW_SPEED_LIMIT: "1",
+    GIT_HTTP_LOW_SPEED_TIME: "120",
+    ...env,
+    GIT_TERMINAL_PROMPT: "0",
+    GCM_INTERACTIVE: "never",
+    SSH_ASKPASS: "",
+    SSH_ASKPASS_REQUIRE: "never",
+  };
+}
+
+/** Some hosts take a token in place of the user name, so it is not shown. */
+export const withoutUser = (url: string): string => url.replace(/^(https?:\/\/)[^/]*@/, "$1");
+
+const httpAddress = (url: string): URL | null =>
+  /^https?:\/\//.test(url) && URL.canParse(url) ? new URL(url) : null;

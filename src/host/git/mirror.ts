@@ -1,0 +1,116 @@
+import { createHash } from "node:crypto";
+import { readdir, rm, utimes } from "node:fs/promises";
+import { join } from "node:path";
+import { ifPresent, isPresent } from "../workspaces/disk.js";
+import { withLock } from "../workspaces/lock.js";
+import {
+  type GitSettings,
+  localEnvironment,
+  remoteEnvironment,
+  tokenOf,
+  withoutUser,
+} from "./environment.js";
+import { makeGitDir } from "./git-dir.js";
+import { GitFailure, gitText, type Repository, runGit } from "./run-git.js";
+
+/** A node's copy of a remote repository. Workspaces borrow its objects, so it never drops one. */
+export interface Mirror {
+  url: string;
+  local: Repository;
+  remote: Repository;
+  /** Wraps what git said of the remote with what to do about it. */
+  explain(verb: string, cause: GitFailure): GitFailure;
+}
+
+const CONFIG = "\tbare = true\n[gc]\n\tpruneExpire = never\n\tautoDetach = false\n";
+
+export const mirrorPath = (home: string, url: string): string =>
+  join(home, "mirrors", `${createHash("sha256").update(url).digest("hex").slice(0, 24)}.git`);
+
+export function mirrorOf(node: GitSettings & { home: string }, url: string, signal: AbortSignal): Mirror {
+  const gitDir = mirrorPath(node.home, url);
+  return {
+    url,
+    local: { gitDir, env: localEnvironment(node), signal },
+    remote: { gitDir, env: remoteEnvironment(node, url), signal },
+    explain: (verb, cause) =>
+      new GitFailure(`Could not ${verb} ${withoutUser(url)}:\n${cause.message}\n${remedy(node, url)}`),
+  };
+}
+
+/** Whatever writes to a mirror runs in here. */
+export function usingMirror<Result>(
+  home: string,
+  mirror: Mirror,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const { gitDir, signal } = mirror.local;
+  return withLock(home, gitDir, signal, async () => {
+    if (!(await isPresent(join(gitDir, "HEAD")))) {
+      await makeGitDir(gitDir, { config: CONFIG, branch: "unborn", mirror: null });
+    }
+    await utimes(join(gitDir, "HEAD"), new Date(), new Date());
+    return work();
+  });
+}
+
+export async function fetchAll(mirror: Mirror): Promise<void> {
+  try {
+    await fetchRefs(mirror, ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]);
+  } catch (error) {
+    throw error instanceof GitFailure ? mirror.explain("fetch", error) : error;
+  }
+  // Packing only saves room, so its failure is not the fetch's.
+  await runGit(mirror.local, ["gc", "--auto", "--quiet"], { answers: [1, 128, 255] });
+}
+
+/** Asks for what no branch or tag leads to, such as a pull request's ref. Null if the remote does not give it. */
+export async function fetchOne(mirror: Mirror, ref: string): Promise<string | null> {
+  try {
+    await fetchRefs(mirror, [`+${ref}:refs/drover/wanted`]);
+  } catch (error) {
+    if (error instanceof GitFailure) return null;
+    throw error;
+  }
+  return commitOf(mirror.local, "refs/drover/wanted");
+}
+
+export async function commitOf(repo: Repository, ref: string): Promise<string | null> {
+  const args = ["rev-parse", "--quiet", "--verify", "--end-of-options", `${ref}^{commit}`];
+  return (await gitText(repo, args, { answers: [1] })) || null;
+}
+
+export async function isAncestor(repo: Repository, older: string, newer: string): Promise<boolean> {
+  return (await runGit(repo, ["merge-base", "--is-ancestor", older, newer], { answers: [1] })).exitCode === 0;
+}
+
+async function fetchRefs(mirror: Mirror, refspecs: string[]): Promise<void> {
+  const options = ["--quiet", "--prune", "--no-tags", "--update-shallow", "--no-write-fetch-head"];
+  const args = ["fetch", ...options, "--no-recurse-submodules", "--", mirror.url, ...refspecs];
+  try {
+    await runGit(mirror.remote, args);
+  } catch (error) {
+    if (!(error instanceof GitFailure)) throw error;
+    // The mirror's lock is held, so any lock file of git's was left by a process that was killed.
+    const hadLocks = await removeLockFiles(mirror.local.gitDir);
+    if (!hadLocks && !error.message.includes("lock ref")) throw error;
+    await runGit(mirror.remote, args);
+  }
+}
+
+async function removeLockFiles(gitDir: string): Promise<boolean> {
+  const names = (await ifPresent(readdir(gitDir, { recursive: true }))) ?? [];
+  const locks = names.filter((name) => name.endsWith(".lock") || name === "packed-refs.new");
+  for (const name of locks) await rm(join(gitDir, name), { force: true });
+  return locks.length > 0;
+}
+
+function remedy(settings: GitSettings, url: string): string {
+  const { tokenEnv } = settings.git;
+  const reach = "Check that the repository is there and that this worker can reach it";
+  if (!url.startsWith("http")) return `${reach}, with git's own credentials.`;
+  if (tokenEnv === null) return `${reach}. If it needs a token, set git.tokenEnv in drover.yaml.`;
+  return tokenOf(settings) === null
+    ? `${reach}. git.tokenEnv names ${tokenEnv}, which is not set on this worker.`
+    : `${reach}, and that the token in ${tokenEnv} gives access.`;
+}

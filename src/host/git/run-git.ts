@@ -1,0 +1,124 @@
+import { execa } from "execa";
+
+/** A git command that failed, or a repository that cannot give what was asked. The message is fit to show. */
+export class GitFailure extends Error {
+  override readonly name = "GitFailure";
+}
+
+/** A git directory that only Drover writes, and the environment to use it in. */
+export interface Repository {
+  gitDir: string;
+  env: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export interface GitOptions {
+  input?: string | Buffer;
+  /** Git is stopped once it has written more than this. */
+  maxBytes?: number;
+  /** Exit codes that are answers, and not failures. */
+  answers?: number[];
+}
+
+export interface GitResult {
+  stdout: Buffer;
+  exitCode: number;
+  isCut: boolean;
+}
+
+const DEADLINE_MINUTES = 15;
+const STDERR_CHARACTERS = 2000;
+
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.excludesFile=/dev/null",
+  "core.attributesFile=/dev/null",
+  "core.protectNTFS=false",
+  "core.quotePath=false",
+  "maintenance.auto=false",
+].flatMap((setting) => ["-c", setting]);
+
+export async function runGit(repo: Repository, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const { input = "", maxBytes = Infinity, answers = [] } = options;
+  repo.signal?.throwIfAborted();
+  // Git enters the work tree itself, so that a relative entry in PATH cannot find a program there.
+  const child = execa("git", ["-C", repo.env.GIT_WORK_TREE ?? repo.gitDir, ...SETTINGS, ...args], {
+    env: { ...repo.env, GIT_DIR: repo.gitDir, LC_ALL: "C" },
+    extendEnv: false,
+    input,
+    encoding: "buffer",
+    buffer: false,
+    reject: false,
+    // In a session of its own ssh has no terminal to prompt on, and one signal ends git with its helpers.
+    detached: true,
+  });
+  const stop = (): void => killGroup(child.pid);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  let stderr = "";
+  let isLate = false;
+  child.stdout.on("data", (chunk: Buffer) => {
+    if (bytes > maxBytes) return;
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > maxBytes) stop();
+  });
+  child.stderr.on("data", (chunk: Buffer) => {
+    if (stderr.length < 100 * STDERR_CHARACTERS) stderr += chunk.toString();
+  });
+  const deadline = setTimeout(() => {
+    isLate = true;
+    stop();
+  }, DEADLINE_MINUTES * 60_000);
+  repo.signal?.addEventListener("abort", stop);
+  const { exitCode, code, signal } = await child;
+  clearTimeout(deadline);
+  repo.signal?.removeEventListener("abort", stop);
+
+  const stdout = Buffer.concat(chunks);
+  if (bytes > maxBytes) return { stdout, exitCode: 0, isCut: true };
+  if (exitCode === 0 || (exitCode !== undefined && answers.includes(exitCode))) {
+    return { stdout, exitCode, isCut: false };
+  }
+  repo.signal?.throwIfAborted();
+  if (code === "ENOENT") throw new GitFailure("git is not on this worker's PATH. Install git 2.38 or later.");
+  if (isLate) throw new GitFailure(`git ${args[0]} did not finish in ${DEADLINE_MINUTES} minutes.`);
+  throw new GitFailure(causeIn(stderr) || `git ${args[0]} ended with ${exitCode ?? signal ?? code}.`);
+}
+
+export async function gitText(repo: Repository, args: string[], options?: GitOptions): Promise<string> {
+  return (await runGit(repo, args, options)).stdout.toString().trim();
+}
+
+/** Splits NUL-separated output. File names are any bytes, so they are held as latin1, which keeps each one. */
+export async function gitFields(repo: Repository, args: string[]): Promise<string[]> {
+  return (await runGit(repo, args)).stdout.toString("latin1").split("\0").slice(0, -1);
+}
+
+export const joinFields = (fields: string[]): Buffer =>
+  Buffer.from(fields.map((field) => `${field}\0`).join(""), "latin1");
+
+export const readableName = (field: string): string =>
+  JSON.stringify(Buffer.from(field, "latin1").toString());
+
+/** Whole lines only, since half a secret would not be masked. */
+function causeIn(stderr: string): string {
+  let room = STDERR_CHARACTERS;
+  return stderr
+    .split(/[\r\n]+/)
+    .map((line) => line.trim())
+    .filter((line) => line !== "" && !line.startsWith("hint:"))
+    .reverse()
+    .filter((line) => (room -= line.length) >= 0)
+    .reverse()
+    .join("\n");
+}
+
+function killGroup(pid: number | undefined): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+}

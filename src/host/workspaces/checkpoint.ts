@@ -1,0 +1,68 @@
+import { LIMITS } from "../../domain/limits.js";
+import { bundleWithin } from "../git/bundle.js";
+import { diffOf, NO_DIFF } from "../git/diff.js";
+import { readableName } from "../git/run-git.js";
+import { bytePath } from "../git/stage.js";
+import { type Copy, type Place, privateRepository, writeCopy } from "./copy.js";
+import { isPresent, namesIn } from "./disk.js";
+import type { Hold } from "./lock.js";
+import type { Snapshot } from "./snapshot.js";
+import { fingerprintOf, newVersion, shouldSave } from "./version.js";
+import type { Checkpoints } from "./workspace.js";
+
+const NAMES_SHOWN = 20;
+
+/** Stores a snapshot, unless the store has it already or has newer work. */
+export async function saveSnapshot(
+  place: Place,
+  { copy, tree, skipped }: Snapshot,
+  hold: Hold,
+  run: { checkpoints: Checkpoints; openedAtMs: number },
+): Promise<void> {
+  const omissions = [
+    ...sentence("Not kept, being too large, unreadable or named as git forbids", skipped),
+    ...(await historyOmissions(place, copy)),
+  ];
+  const fingerprint = fingerprintOf(tree, omissions);
+  if (!shouldSave(copy, await run.checkpoints.head(), fingerprint, run.openedAtMs)) return;
+
+  const repo = privateRepository(place, copy.copyId);
+  const [{ bundle, dropped }, diff] =
+    tree === copy.baseTree
+      ? [{ bundle: null, dropped: [] }, NO_DIFF]
+      : await Promise.all([
+          bundleWithin(repo, copy.base, tree, LIMITS.checkpointBytes),
+          diffOf(repo, copy.baseTree, tree, place.node.redact),
+        ]);
+  const limit = `${LIMITS.checkpointBytes / 1024 / 1024} MiB`;
+  const omitted = [...sentence(`Changes not kept, since a checkpoint holds ${limit}`, dropped), ...omissions];
+  const head = {
+    version: newVersion(copy.copyId, run.openedAtMs),
+    baseCommit: copy.base,
+    omitted: omitted.length === 0 ? null : place.node.redact(omitted.join(" ")),
+  };
+  await hold.confirm();
+  if (!(await run.checkpoints.save(head, bundle, diff))) return;
+  await writeCopy(place, { ...copy, version: head.version, fingerprint }, hold);
+}
+
+async function historyOmissions(place: Place, copy: Copy): Promise<string[]> {
+  const histories: string[] = [];
+  for (const folder of copy.repo === null ? ["", ...copy.repositories] : copy.repositories) {
+    if (await isPresent(bytePath(place.files, `${folder}.git`))) histories.push(`${folder}.git`);
+  }
+  const submodules: string[] = [];
+  for (const folder of copy.submodules) {
+    if ((await namesIn(bytePath(place.files, folder))).length > 0) submodules.push(folder);
+  }
+  return [
+    ...sentence("Git history not kept, though the files beside it are", histories),
+    ...sentence("Submodules whose files are not kept", submodules),
+  ];
+}
+
+function sentence(lead: string, paths: string[]): string[] {
+  if (paths.length === 0) return [];
+  const more = paths.length > NAMES_SHOWN ? ` and ${paths.length - NAMES_SHOWN} more` : "";
+  return [`${lead}: ${paths.slice(0, NAMES_SHOWN).map(readableName).join(", ")}${more}.`];
+}

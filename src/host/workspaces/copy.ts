@@ -1,0 +1,77 @@
+import { lstat, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { type GitSettings, localEnvironment } from "../git/environment.js";
+import type { Repository } from "../git/run-git.js";
+import { ifPresent, writeWhole } from "./disk.js";
+import type { Hold } from "./lock.js";
+
+export interface NodeSettings extends GitSettings {
+  home: string;
+  redact: (text: string) => string;
+}
+
+const copySchema = z.object({
+  copyId: z.string(),
+  /** The repository, or null for scratch. */
+  repo: z.string().nullable(),
+  setup: z.string().nullable(),
+  base: z.string().nullable(),
+  baseTree: z.string(),
+  submodules: z.array(z.string()),
+  /** The tree in the private index. Null until git is first needed. */
+  tree: z.string().nullable(),
+  /** Repositories found inside the folder. */
+  repositories: z.array(z.string()),
+  /** The checkpoint last saved or restored, and what the folder held then. */
+  version: z.string().nullable(),
+  fingerprint: z.string(),
+});
+
+/** The record of one node's copy of a workspace. It is first written when the copy is whole and set up. */
+export type Copy = z.infer<typeof copySchema>;
+
+/** Where a copy lies: `files` is the agent's, and the rest of `root` is Drover's. */
+export interface Place {
+  node: NodeSettings;
+  id: string;
+  root: string;
+  files: string;
+}
+
+export const copiesOf = (home: string): string => join(home, "workspaces");
+
+export function placeOf(node: NodeSettings, id: string): Place {
+  if (!/^\w[\w.-]*$/.test(id)) throw new Error(`${JSON.stringify(id)} is not the id of a workspace.`);
+  const root = join(copiesOf(node.home), id);
+  return { node, id, root, files: join(root, "files") };
+}
+
+/** Null unless both the record and the folder are there. */
+export async function readCopy(place: Place): Promise<Copy | null> {
+  const text = await ifPresent(readFile(join(place.root, "copy.json"), "utf8"));
+  if (text === null || !(await ifPresent(lstat(place.files)))?.isDirectory()) return null;
+  try {
+    return copySchema.parse(JSON.parse(text));
+  } catch {
+    // A power cut can leave the record empty.
+    return null;
+  }
+}
+
+export async function writeCopy(place: Place, copy: Copy, hold: Hold): Promise<void> {
+  await hold.confirm();
+  await writeWhole(join(place.root, "copy.json"), JSON.stringify(copy));
+}
+
+/** Named after the copy, so that a command left over from an earlier copy finds no repository. */
+export function privateRepository(place: Place, copyId: string, signal?: AbortSignal): Repository {
+  return { gitDir: join(place.root, `git-${copyId}`), env: localEnvironment(place.node), signal };
+}
+
+export function onFiles(place: Place, repo: Repository, index: string): Repository {
+  return { ...repo, env: { ...repo.env, GIT_WORK_TREE: place.files, GIT_INDEX_FILE: index } };
+}
+
+/** An index is named after its tree, so the record and its index cannot disagree after a crash. */
+export const indexOf = (repo: Repository, tree: string): string => join(repo.gitDir, `index-${tree}`);

@@ -1,0 +1,128 @@
+import { branchOf } from "../../domain/workspace.js";
+import { NO_DIFF } from "../git/diff.js";
+import { mirrorOf, mirrorPath } from "../git/mirror.js";
+import { pushTree } from "../git/push.js";
+import { readableName } from "../git/run-git.js";
+import { saveSnapshot } from "./checkpoint.js";
+import { type Copy, type Place, privateRepository, readCopy, writeCopy } from "./copy.js";
+import { isPresent, namesIn } from "./disk.js";
+import { failureOf } from "./failure.js";
+import { type Hold, withLock } from "./lock.js";
+import { makeCopy } from "./make-copy.js";
+import { takeSnapshot } from "./snapshot.js";
+import { isCurrent, newVersion, openedAtMsOf } from "./version.js";
+import type { CheckpointHead, Opened, OpenRequest, OpenWorkspace, Pushed } from "./workspace.js";
+
+/** A run's use of one copy. */
+interface Use extends OpenRequest {
+  copyId: string;
+  openedAtMs: number;
+}
+
+/** Opens a `scratch` or `git` workspace. The caller holds its lock. */
+export async function openCopy(place: Place, request: OpenRequest, hold: Hold): Promise<Opened> {
+  const { workspace, checkpoints } = request;
+  const head = await checkpoints.head();
+  const openedAtMs = Math.max(Date.now(), openedAtMsOf(head) + 1);
+  const found = await readCopy(place);
+  const isReused = found !== null && isCurrent(found, head) && (await isUsable(place, found, request));
+  const stored = isReused || head === null ? null : await checkpoints.load();
+  let copy = isReused ? found : await makeCopy(place, request, stored, hold);
+
+  if (head === null && workspace.kind === "git") {
+    const pin = { version: newVersion(copy.copyId, openedAtMs), baseCommit: copy.base, omitted: null };
+    if (!(await checkpoints.save(pin, null, NO_DIFF))) {
+      return { kind: "failed", reason: "The run was replaced while its workspace was being made." };
+    }
+    if (!isReused) copy = { ...copy, version: pin.version };
+  }
+  if (workspace.setup && workspace.setup !== copy.setup) {
+    await hold.confirm();
+    const reason = await request.runSetup(workspace.setup, place.files);
+    if (reason !== null) return { kind: "failed", reason };
+    request.signal.throwIfAborted();
+    copy = { ...copy, setup: workspace.setup };
+  }
+  if (copy !== found) await writeCopy(place, copy, hold);
+  const use = { ...request, copyId: copy.copyId, openedAtMs };
+  return { kind: "opened", workspace: handleOf(place, use, stored && notRestored(stored.head, request)) };
+}
+
+async function isUsable({ node }: Place, copy: Copy, { workspace }: OpenRequest): Promise<boolean> {
+  if (workspace.kind !== "git") return copy.repo === null;
+  return copy.repo === workspace.repo && (await isPresent(mirrorPath(node.home, workspace.repo)));
+}
+
+function notRestored(head: CheckpointHead, { workspace }: OpenRequest): string {
+  return [
+    "Files that .gitignore covers (such as dependencies and build output) and empty folders were not restored.",
+    workspace.setup && "The workspace's setup command has run again.",
+    workspace.kind === "git" && "Commits made in the workspace are now uncommitted changes.",
+    head.omitted,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function handleOf(place: Place, use: Use, notRestored: string | null): OpenWorkspace {
+  const { home } = place.node;
+  const ownCopy = async (): Promise<Copy | null> => {
+    const copy = await readCopy(place);
+    return copy?.copyId === use.copyId ? copy : null;
+  };
+  return {
+    path: place.files,
+    copyId: use.copyId,
+    notRestored,
+    exists: async () => (await ownCopy()) !== null,
+    // The run's signal does not end a checkpoint, since a cancelled run still takes its last one.
+    checkpoint: () =>
+      withLock(home, place.root, undefined, async (hold) => {
+        const copy = await ownCopy();
+        if (copy === null) return;
+        const isUntouched = copy.tree === null && copy.version === null;
+        if (isUntouched && (await namesIn(place.files)).length === 0) return;
+        await saveSnapshot(place, await takeSnapshot(place, copy, hold, "checkpoint"), hold, use);
+      }),
+    async push(message, isOwner, signal) {
+      if (use.workspace.kind !== "git") return { kind: "empty" };
+      const pushed = await withLock(home, place.root, signal, async (hold) =>
+        pushCopy(place, await ownCopy(), hold, { ...use, signal }, { message, isOwner }),
+      ).catch((error: unknown) => failureOf(place.node, error, signal));
+      return pushed;
+    },
+  };
+}
+
+async function pushCopy(
+  place: Place,
+  copy: Copy | null,
+  hold: Hold,
+  use: Use,
+  { message, isOwner }: { message: string; isOwner: () => Promise<boolean> },
+): Promise<Pushed> {
+  const { node, id } = place;
+  const branch = branchOf(use.workspace, id);
+  if (copy === null || copy.repo === null || branch === null) {
+    return { kind: "failed", reason: "The workspace's folder is gone. Try again, which restores it." };
+  }
+  const snapshot = await takeSnapshot(place, copy, hold, "push", use.signal);
+  await saveSnapshot(place, snapshot, hold, use);
+  const [skipped] = snapshot.skipped;
+  if (skipped !== undefined) {
+    const reason = `${readableName(skipped)} cannot be committed: it is unreadable, or git forbids its name. Mend, delete or ignore it, and try again.`;
+    return { kind: "failed", reason: node.redact(reason) };
+  }
+  return pushTree({
+    home: node.home,
+    repo: privateRepository(place, copy.copyId, use.signal),
+    mirror: mirrorOf(node, copy.repo, use.signal),
+    id,
+    branch,
+    base: copy.base,
+    baseTree: copy.baseTree,
+    tree: snapshot.tree,
+    message: node.redact(message),
+    isOwner,
+  });
+}

@@ -1,0 +1,47 @@
+import { mkdir, readFile, stat, utimes } from "node:fs/promises";
+import { join } from "node:path";
+import type { Place } from "./copy.js";
+import { ifPresent, writeWhole } from "./disk.js";
+import { withLock } from "./lock.js";
+import type { Opened, OpenRequest } from "./workspace.js";
+
+/** One file for each `dir` workspace whose `setup` has run on this node. */
+export const setupMarksOf = (home: string): string => join(home, "setups");
+
+/** Opens a folder of the user's. Drover writes nothing in it. */
+export async function openDir(place: Place, request: OpenRequest, path: string): Promise<Opened> {
+  const folder = await stat(path).catch(() => null);
+  if (!folder?.isDirectory()) return { kind: "missing_dir", path };
+  const { setup } = request.workspace;
+  const reason = setup ? await setUpOnce(place, request, setup, path) : null;
+  if (reason !== null) return { kind: "failed", reason };
+  return {
+    kind: "opened",
+    workspace: {
+      path,
+      copyId: `${folder.dev}-${folder.ino}`,
+      notRestored: null,
+      exists: async () => (await stat(path).catch(() => null))?.isDirectory() === true,
+      checkpoint: () => Promise.resolve(),
+      push: () => Promise.resolve({ kind: "empty" }),
+    },
+  };
+}
+
+function setUpOnce(place: Place, request: OpenRequest, setup: string, path: string): Promise<string | null> {
+  const { home } = place.node;
+  const mark = join(setupMarksOf(home), place.id);
+  const text = JSON.stringify({ path, setup });
+  return withLock(home, place.root, request.signal, async () => {
+    if ((await ifPresent(readFile(mark, "utf8"))) === text) {
+      await utimes(mark, new Date(), new Date());
+      return null;
+    }
+    const reason = await request.runSetup(setup, path);
+    if (reason !== null) return reason;
+    request.signal.throwIfAborted();
+    await mkdir(setupMarksOf(home), { recursive: true, mode: 0o700 });
+    await writeWhole(mark, text);
+    return null;
+  });
+}

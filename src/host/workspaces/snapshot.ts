@@ -1,0 +1,77 @@
+import { randomUUID } from "node:crypto";
+import { link, copyFile, rename, rm } from "node:fs/promises";
+import { EMPTY_TREE, makePrivateGitDir } from "../git/git-dir.js";
+import { GitFailure, gitText, type Repository, runGit } from "../git/run-git.js";
+import { dropIgnored, findChanges, needsStaging, stage, touchesIgnoreRules } from "../git/stage.js";
+import { type Copy, indexOf, onFiles, type Place, privateRepository, writeCopy } from "./copy.js";
+import { LIMITS } from "../../domain/limits.js";
+import type { Hold } from "./lock.js";
+
+export interface Snapshot {
+  copy: Copy;
+  tree: string;
+  skipped: string[];
+}
+
+/** A larger file is not read for a checkpoint, since it would hardly compress enough to fit. */
+const CHECKPOINT_FILE_BYTES = 4 * LIMITS.checkpointBytes;
+const ATTEMPTS = 3;
+
+/** Records the folder's files as a git tree. When nothing changed, that takes one process. */
+export async function takeSnapshot(
+  place: Place,
+  copy: Copy,
+  hold: Hold,
+  purpose: "checkpoint" | "push",
+  signal?: AbortSignal,
+): Promise<Snapshot> {
+  const repo = privateRepository(place, copy.copyId, signal);
+  if (copy.tree === null) await makePrivateGitDir(repo.gitDir, null);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await attemptSnapshot(place, copy, hold, purpose, repo);
+    } catch (error) {
+      // A background process may change a file while git reads it.
+      if (!(error instanceof GitFailure) || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
+
+async function attemptSnapshot(
+  place: Place,
+  copy: Copy,
+  hold: Hold,
+  purpose: "checkpoint" | "push",
+  repo: Repository,
+): Promise<Snapshot> {
+  const before = copy.tree ?? EMPTY_TREE;
+  const index = indexOf(repo, before);
+  const reading = {
+    repo: onFiles(place, repo, index),
+    folder: place.files,
+    base: copy.baseTree,
+    submodules: copy.submodules,
+    maxFileBytes: purpose === "push" ? Infinity : CHECKPOINT_FILE_BYTES,
+  };
+  const changes = await findChanges(reading);
+  if (purpose === "checkpoint" && !needsStaging(changes))
+    return { copy, tree: before, skipped: changes.skipped };
+
+  // Git works on an index of this attempt's own, so the lock file of a killed one is in nobody's way.
+  const draft = indexOf(repo, randomUUID());
+  const staging = { ...reading, repo: onFiles(place, repo, draft) };
+  try {
+    if (copy.tree === null) await runGit(staging.repo, ["read-tree", "--empty"]);
+    else await link(index, draft).catch(() => copyFile(index, draft));
+    const { skipped, repositories } = await stage(staging, changes);
+    if (purpose === "push" || touchesIgnoreRules(changes)) await dropIgnored(staging);
+    const tree = await gitText(staging.repo, ["write-tree"]);
+    const staged = { ...copy, tree, repositories: [...new Set([...copy.repositories, ...repositories])] };
+    await rename(draft, indexOf(repo, tree));
+    await writeCopy(place, staged, hold);
+    if (tree !== before) await rm(index, { force: true });
+    return { copy: staged, tree, skipped };
+  } finally {
+    await rm(draft, { force: true });
+  }
+}

@@ -1,0 +1,31 @@
+import { createHash, randomBytes } from "node:crypto";
+import type { Copy } from "./copy.js";
+import type { CheckpointHead } from "./workspace.js";
+
+/** A version names the copy that saved it, and when the saving run opened that copy. */
+export const newVersion = (copyId: string, openedAtMs: number): string =>
+  `${copyId}.${openedAtMs}.${randomBytes(6).toString("hex")}`;
+
+export const openedAtMsOf = (head: CheckpointHead | null): number => Number(head?.version.split(".")[1]) || 0;
+
+/** A copy knows its own checkpoint by name, even if its worker died before noting it. */
+export const isCurrent = (copy: Copy, head: CheckpointHead | null): boolean =>
+  head === null || head.version === copy.version || head.version.startsWith(`${copy.copyId}.`);
+
+export const fingerprintOf = (tree: string, omissions: string[] = []): string =>
+  createHash("sha256")
+    .update(JSON.stringify([tree, omissions]))
+    .digest("hex");
+
+export function shouldSave(
+  copy: Copy,
+  head: CheckpointHead | null,
+  fingerprint: string,
+  openedAtMs: number,
+): boolean {
+  if (head === null) return fingerprint !== fingerprintOf(copy.baseTree);
+  const hasChanged = fingerprint !== copy.fingerprint;
+  if (isCurrent(copy, head)) return hasChanged || head.version !== copy.version;
+  // The work has moved to another node, and a process that outlasted the move must not undo it.
+  return hasChanged && openedAtMs > openedAtMsOf(head);
+}
