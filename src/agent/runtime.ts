@@ -7,7 +7,7 @@ import type { Usage } from "../domain/run.js";
 export interface AgentRuntime {
   /** Starts a session that knows `history`. Never rejects; when it gives no session, nothing is left running. */
   open(request: SessionRequest): Promise<{ kind: "opened"; session: Session } | Deferred | Retired>;
-  /** How to run `argv` with the sandbox and environment of the agent's own commands. */
+  /** How to run `argv` with the sandbox and environment of the agent's own commands. `cwd` is the workspace: start it there. */
   sandboxed(argv: string[], cwd: string, profile: Profile): Launch;
 }
 

@@ -1,0 +1,63 @@
+import { after, type Clock } from "../../domain/clock.js";
+import type { Notification } from "./protocol.js";
+
+/** `tool` stands for approvals too. */
+export type Waiting = "model" | "reasoning" | "tool";
+
+export interface Allowance {
+  silenceMs: number;
+  thinkingMs: number;
+}
+
+export type Verdict =
+  { kind: "wait"; forMs: number; shouldProbe: boolean } | { kind: "retire"; reason: string };
+
+const inSeconds = (ms: number): string => `${Math.round(ms / 100) / 10} s`;
+
+/** Codex's own chatter, such as its retries, says nothing of the model. */
+export const isSignOfLife = ({ method }: Notification): boolean =>
+  method !== "error" && method !== "account/rateLimits/updated";
+
+/** A long silence is allowed only for a visible cause, and only in a Codex that answers a probe. */
+export function judgeSilence(
+  silentMs: number,
+  waitingFor: Waiting,
+  { silenceMs, thinkingMs }: Allowance,
+): Verdict {
+  if (silentMs < silenceMs) return { kind: "wait", forMs: silenceMs - silentMs, shouldProbe: false };
+  if (waitingFor === "tool") return { kind: "wait", forMs: silenceMs, shouldProbe: true };
+  if (waitingFor === "model")
+    return { kind: "retire", reason: `The model was silent for ${inSeconds(silenceMs)}.` };
+  if (silentMs >= thinkingMs) {
+    return { kind: "retire", reason: `The model reasoned for ${inSeconds(thinkingMs)} without a word.` };
+  }
+  return { kind: "wait", forMs: Math.min(silenceMs, thinkingMs - silentMs), shouldProbe: true };
+}
+
+interface Watched {
+  waitingFor(): Waiting;
+  probe(): void;
+  retire(reason: string): void;
+}
+
+export interface Watchdog {
+  signOfLife(): void;
+  stop(): void;
+}
+
+export function watchSilence(clock: Clock, allowance: Allowance, watched: Watched): Watchdog {
+  let lastSignMs = clock.nowMs();
+  const check = (): void => {
+    const verdict = judgeSilence(clock.nowMs() - lastSignMs, watched.waitingFor(), allowance);
+    if (verdict.kind === "retire") return watched.retire(verdict.reason);
+    if (verdict.shouldProbe) watched.probe();
+    cancel = after(clock, verdict.forMs, check);
+  };
+  let cancel = after(clock, allowance.silenceMs, check);
+  return {
+    signOfLife: () => {
+      lastSignMs = clock.nowMs();
+    },
+    stop: () => cancel(),
+  };
+}

@@ -1,0 +1,103 @@
+import { existsSync } from "node:fs";
+import type { Clock } from "../../domain/clock.js";
+import { messageOf } from "../../domain/refusal.js";
+import { childEnvironment } from "../../host/child-environment.js";
+import type { Spawner } from "../../host/keeper/child.js";
+import type { AgentRuntime, Deferred, Retired, SessionRequest } from "../runtime.js";
+import { findBinary, missingBinaryReason, type Environment } from "./binary.js";
+import { CodexRefusal, Connection } from "./connection.js";
+import { codexEnvironment, COMMAND_MARKER } from "./environment.js";
+import { codexHome, watchHome } from "./home.js";
+import { CodexSession } from "./session.js";
+import { inheritOnly, layered, profileSettings, settingsFault } from "./settings.js";
+import { greetAndSignIn, NOT_SIGNED_IN, serverArgv } from "./sign-in.js";
+import { Thread } from "./thread.js";
+
+export interface CodexOptions {
+  spawner: Spawner;
+  clock: Clock;
+  env: Environment;
+}
+
+type Opening = Awaited<ReturnType<AgentRuntime["open"]>>;
+
+const STOPPED: Retired = { kind: "retired", reason: "The run ended while Codex was starting." };
+
+const needsSetup = (reason: string, isMended: () => Promise<boolean>): Deferred => ({
+  kind: "deferred",
+  cause: "setup",
+  reason,
+  isMended,
+});
+
+/** The remedy for what Codex said as it failed to start, if the fault lies in its set-up. */
+export function setupFault(said: string | null, env: Environment): string | null {
+  if (said === null) return null;
+  const home = codexHome(env);
+  if (/CODEX_HOME|permission denied|read-only file system/i.test(said)) {
+    return `Codex cannot use its home (${said}). Make ${home} a folder that the worker can write to, or set CODEX_HOME.`;
+  }
+  if (!/config|model.provider/i.test(said)) return null;
+  return `Codex refused its settings (${said}). Correct the profile's codex.config, or config.toml in ${home}.`;
+}
+
+export async function openSession(options: CodexOptions, request: SessionRequest): Promise<Opening> {
+  const connection = new Connection(options.clock);
+  const stop = (): void => void connection.kill();
+  request.signal.addEventListener("abort", stop);
+  const opening = await start(connection, options, request).catch((error: unknown): Retired => ({
+    kind: "retired",
+    reason: messageOf(error),
+  }));
+  request.signal.removeEventListener("abort", stop);
+  if (opening.kind !== "opened") await connection.kill();
+  else if (request.signal.aborted) await opening.session.close();
+  return request.signal.aborted ? STOPPED : opening;
+}
+
+async function start(
+  connection: Connection,
+  options: CodexOptions,
+  request: SessionRequest,
+): Promise<Opening> {
+  const { spawner, clock, env } = options;
+  const { runId, cwd, profile, signal } = request;
+  const binary = findBinary(profile, env);
+  if (binary === null)
+    return needsSetup(missingBinaryReason(profile), async () => findBinary(profile, env) !== null);
+  const isMended = await watchHome(env);
+  const fault = settingsFault(profile);
+  if (fault !== null) return needsSetup(fault, async () => false);
+
+  const settings = profileSettings(profile);
+  const argv = serverArgv(binary, settings, env);
+  const spawned = await connection.start(spawner, { runId, argv, cwd, env: codexEnvironment(env, profile) });
+  if (signal.aborted) return STOPPED;
+  if (spawned.kind === "not_started") {
+    const reason = existsSync(cwd) ? spawned.reason : `its workspace, ${cwd}, is gone.`;
+    return { kind: "retired", reason: `Codex could not start: ${reason}` };
+  }
+
+  const markers = { ...spawned.child.markers, DROVER_RUN_ID: runId, [COMMAND_MARKER]: "1" };
+  const commandNames = Object.keys(childEnvironment(env, profile.env));
+  const thread = new Thread(connection, request, layered(settings, inheritOnly(commandNames, markers)));
+  let signIn;
+  try {
+    signIn = await greetAndSignIn(connection, env);
+    if (signIn === "none") return needsSetup(NOT_SIGNED_IN, isMended);
+    await thread.start();
+  } catch (error) {
+    const remedy = setupFault(error instanceof CodexRefusal ? error.message : connection.fatalError, env);
+    if (remedy !== null) return needsSetup(remedy, isMended);
+    return { kind: "retired", reason: `Codex could not start: ${messageOf(error)}` };
+  }
+
+  const session = new CodexSession({ clock, connection, thread, cwd, signIn, isMended });
+  try {
+    await thread.restore(request.history);
+  } catch (error) {
+    await session.close();
+    return { kind: "retired", reason: `Codex could not take the history: ${messageOf(error)}` };
+  }
+  return { kind: "opened", session };
+}

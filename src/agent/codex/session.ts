@@ -1,0 +1,62 @@
+import type { Session, TurnEnding, TurnRequest } from "../runtime.js";
+import type { Listener } from "./connection.js";
+import { addsToHistory } from "./recorder.js";
+import { Turn, type SessionParts } from "./turn.js";
+
+/** One Codex thread, in a Codex process of its own. */
+export class CodexSession implements Session {
+  readonly #parts: SessionParts;
+  #turn: Turn | null = null;
+  #isSpent = false;
+  #closing: Promise<void> | null = null;
+
+  readonly #idleListener: Listener = {
+    onNotification: (notification) => {
+      if (addsToHistory(notification)) this.#isSpent = true;
+    },
+  };
+
+  constructor(parts: SessionParts) {
+    this.#parts = parts;
+  }
+
+  get isReusable(): boolean {
+    return !this.#isSpent && this.#closing === null && this.#parts.connection.exitReason === null;
+  }
+
+  async runTurn(request: TurnRequest): Promise<TurnEnding> {
+    const { connection } = this.#parts;
+    if (this.#turn) return { kind: "retired", reason: "The session was given two turns at once." };
+    if (!this.isReusable) {
+      const reason = connection.exitReason ?? "The session had already ended.";
+      await this.close();
+      return request.interrupt.aborted ? { kind: "interrupted" } : { kind: "retired", reason };
+    }
+    this.#turn = new Turn(this.#parts, request);
+    connection.listener = this.#turn;
+    const { ending, session } = await this.#turn.run();
+    connection.listener = this.#idleListener;
+    this.#turn = null;
+    if (session !== "reusable" || !this.isReusable) await this.#end(session !== "broken");
+    return ending;
+  }
+
+  async steer(messageId: string, text: string): Promise<boolean> {
+    return this.#turn?.steering.steer(messageId, text) ?? false;
+  }
+
+  close(): Promise<void> {
+    this.#turn?.cutShort("The session was closed.");
+    return this.#end(this.#turn === null);
+  }
+
+  #end(isResponsive: boolean): Promise<void> {
+    const { connection, thread } = this.#parts;
+    this.#closing ??= (async () => {
+      if (isResponsive) await thread.delete();
+      await connection.kill();
+      await thread.removeFiles();
+    })();
+    return this.#closing;
+  }
+}

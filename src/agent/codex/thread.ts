@@ -1,0 +1,96 @@
+import { readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { z } from "zod";
+import { historyItemSchema, type HistoryEntry } from "../../domain/history.js";
+import type { SessionRequest } from "../runtime.js";
+import type { Connection } from "./connection.js";
+import { hasReasoning, isCodexContext, isContextFull, toInjectedItems } from "./history.js";
+import { threadStartedSchema } from "./protocol.js";
+import type { Settings } from "./settings.js";
+
+const DELETE_DEADLINE_MS = 1_000;
+
+const compactedSchema = z.object({
+  type: z.literal("compacted"),
+  payload: z.object({ replacement_history: z.array(historyItemSchema) }),
+});
+
+/** The Codex thread of a session. */
+export class Thread {
+  id = "";
+  mustCompact = false;
+  /** The whole history, kept only until the provider has accepted the reasoning that was restored with it. */
+  unprovenHistory: HistoryEntry[] | null = null;
+  readonly #params: Record<string, unknown>;
+  readonly #connection: Connection;
+  readonly #rollouts = new Map<string, string | null>();
+  #compactionCount = 0;
+
+  constructor(
+    connection: Connection,
+    { cwd, profile, instructions, tools }: SessionRequest,
+    config: Settings,
+  ) {
+    const functions = tools.map((tool) => ({ type: "function", ...tool }));
+    const namespace = { type: "namespace", name: "drover", description: "Drover's tools.", tools: functions };
+    this.#connection = connection;
+    this.#params = {
+      cwd,
+      config,
+      developerInstructions: [instructions, profile.instructions].filter(Boolean).join("\n\n") || null,
+      dynamicTools: tools.length > 0 ? [namespace] : [],
+      experimentalRawEvents: true,
+    };
+  }
+
+  /** Starts it, or starts it over, with no history. */
+  async start(): Promise<void> {
+    const { thread } = threadStartedSchema.parse(
+      await this.#connection.request("thread/start", this.#params),
+    );
+    this.id = thread.id;
+    this.#rollouts.set(thread.id, thread.path);
+    this.#compactionCount = 0;
+  }
+
+  /** Codex echoes the items before it replies. */
+  async restore(history: HistoryEntry[]): Promise<void> {
+    const items = toInjectedItems(history);
+    if (items.length > 0) await this.#connection.request("thread/inject_items", { threadId: this.id, items });
+    this.mustCompact = isContextFull(history);
+    this.unprovenHistory = hasReasoning(history) ? [...history] : null;
+  }
+
+  /**
+   * The history that the next unread compaction left, which only Codex's rollout file tells. Null if it cannot be
+   * read. It is read at once, so that no later item overtakes it.
+   */
+  readCompaction(): HistoryEntry[] | null {
+    const index = this.#compactionCount++;
+    try {
+      const compaction = readFileSync(this.#rollouts.get(this.id) ?? "", "utf8")
+        .split("\n")
+        .filter((line) => line.includes('"type":"compacted"'))[index];
+      return compactedSchema
+        .parse(JSON.parse(compaction ?? ""))
+        .payload.replacement_history.filter((item) => !isCodexContext(item))
+        .map((item) => ({ kind: "item", item }));
+    } catch {
+      return null;
+    }
+  }
+
+  /** Redis has the history. Codex's copy is not masked, and would fill the user's Codex home. */
+  async delete(): Promise<void> {
+    const deletions = [...this.#rollouts.keys()].map((threadId) =>
+      this.#connection.request("thread/delete", { threadId }, DELETE_DEADLINE_MS),
+    );
+    await Promise.allSettled(deletions);
+  }
+
+  /** For a Codex that ended without being able to `delete`. */
+  async removeFiles(): Promise<void> {
+    const paths = [...this.#rollouts.values()].filter((path) => path !== null);
+    await Promise.allSettled(paths.map((path) => rm(path, { force: true })));
+  }
+}

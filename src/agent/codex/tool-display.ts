@@ -1,0 +1,61 @@
+import { textOf, type ToolItem } from "./protocol.js";
+
+export interface ToolDisplay {
+  tool: string;
+  input: string;
+  output: string;
+  exitCode: number | null;
+  isError: boolean;
+}
+
+const QUOTED = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs;
+
+/** Codex shows `/bin/bash -c '…'`, quoted for a shell. This gives what the model wrote. */
+export function withoutShellWrapper(command: string): string {
+  const script = /^\S*sh -l?c (.+)$/s.exec(command)?.[1];
+  if (script === undefined || /\s/.test(script.replaceAll(QUOTED, ""))) return command;
+  return script.replaceAll(
+    QUOTED,
+    (_match, single?: string, double?: string, escaped?: string) =>
+      single ?? double?.replaceAll(/\\([$`"\\])/g, "$1") ?? escaped ?? "",
+  );
+}
+
+/** A tool call as people see it. */
+export function displayTool(item: ToolItem): ToolDisplay {
+  const ending = { exitCode: null, isError: "status" in item && item.status !== "completed" };
+  switch (item.type) {
+    case "commandExecution": {
+      const input = withoutShellWrapper(item.command);
+      return {
+        ...ending,
+        tool: "shell",
+        input,
+        output: item.aggregatedOutput ?? "",
+        exitCode: item.exitCode,
+      };
+    }
+    case "fileChange": {
+      const input = item.changes.map(({ kind, path }) => `${kind.type} ${path}`).join("\n");
+      return { ...ending, tool: "edit", input, output: item.changes.map(({ diff }) => diff).join("\n") };
+    }
+    case "dynamicToolCall":
+      return {
+        ...ending,
+        tool: item.tool,
+        input: JSON.stringify(item.arguments),
+        output: textOf(item.contentItems),
+      };
+    case "mcpToolCall": {
+      const output = item.error?.message ?? textOf(item.result?.content);
+      return {
+        ...ending,
+        tool: `${item.server}.${item.tool}`,
+        input: JSON.stringify(item.arguments),
+        output,
+      };
+    }
+    case "webSearch":
+      return { ...ending, tool: "web_search", input: item.query ?? "", output: "" };
+  }
+}

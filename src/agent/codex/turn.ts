@@ -1,0 +1,237 @@
+import { after, type Clock } from "../../domain/clock.js";
+import { messageOf } from "../../domain/refusal.js";
+import type { AgentEvent, TurnEnding, TurnRequest } from "../runtime.js";
+import { Activity } from "./activity.js";
+import { nextCandidate, type Candidate } from "./answer.js";
+import { CodexRefusal, type Connection, type Listener, type RequestId } from "./connection.js";
+import { decideEnding, isContextOverflow, isReasoningRefused, type Stop } from "./ending.js";
+import { COMMAND_MARKER } from "./environment.js";
+import { isSignOfLife, watchSilence, type Watchdog } from "./liveness.js";
+import { Narrator } from "./narrator.js";
+import type { CodexTurn, Notification, Question, RateLimits, TurnError } from "./protocol.js";
+import { Questions } from "./questions.js";
+import { Recorder } from "./recorder.js";
+import type { SignIn } from "./sign-in.js";
+import { Steering } from "./steering.js";
+import type { Thread } from "./thread.js";
+
+/** A healthy Codex obeys an interrupt within 20 ms, and answers a probe in 1 ms. */
+const INTERRUPT_DEADLINE_MS = 3_000;
+const PROBE_DEADLINE_MS = 5_000;
+
+/** What a session lends to its turns. */
+export interface SessionParts {
+  clock: Clock;
+  connection: Connection;
+  thread: Thread;
+  cwd: string;
+  signIn: SignIn;
+  isMended: () => Promise<boolean>;
+}
+
+export interface TurnResult {
+  ending: TurnEnding;
+  /** `spent` still responds, but cannot take another turn. */
+  session: "reusable" | "spent" | "broken";
+}
+
+/** One of Codex's own turns. Drover's turn takes several when the history must first be compacted or mended. */
+interface Exchange {
+  turnId: string | null;
+  isSteerable: boolean;
+  complete(turn: CodexTurn): void;
+}
+
+export class Turn implements Listener {
+  readonly steering: Steering;
+  readonly #parts: SessionParts;
+  readonly #request: TurnRequest;
+  readonly #activity = new Activity();
+  readonly #narrator: Narrator;
+  readonly #recorder: Recorder;
+  readonly #questions: Questions;
+  readonly #watchdog: Watchdog;
+  #exchange: Exchange | null = null;
+  #candidate: Candidate | null = null;
+  #retrying: TurnError | null = null;
+  #rateLimits: RateLimits | null = null;
+  #stopWith: (stop: Stop) => void = () => {};
+  #cancelInterruptDeadline = (): void => {};
+  #isCutShort = false;
+  #isStopped = false;
+  #isOver = false;
+
+  constructor(parts: SessionParts, request: TurnRequest) {
+    const { clock, connection, thread, cwd } = parts;
+    const emit = (event: AgentEvent): void => this.#emit(event);
+    this.#parts = parts;
+    this.#request = request;
+    this.#narrator = new Narrator(emit);
+    this.#recorder = new Recorder(thread, request.input, emit);
+    this.steering = new Steering(connection, this.#recorder);
+    this.#questions = new Questions(request, {
+      cwd,
+      inputOf: (itemId) => this.#narrator.inputOf(itemId),
+      resultSent: (callId, text) => this.#recorder.resultSent(callId, text),
+      reply: (id, result) => {
+        this.#watchdog.signOfLife();
+        connection.reply(id, result);
+      },
+    });
+    this.#watchdog = watchSilence(clock, request, {
+      waitingFor: () => (this.#questions.isAnyOpen ? "tool" : this.#activity.waitingFor),
+      probe: () => void connection.request("thread/loaded/list", {}, PROBE_DEADLINE_MS).catch(this.#fail),
+      retire: (reason) => this.cutShort(reason),
+    });
+  }
+
+  async run(): Promise<TurnResult> {
+    const { interrupt } = this.#request;
+    interrupt.addEventListener("abort", this.#interrupt);
+    const stop = await new Promise<Stop>((resolve) => {
+      this.#stopWith = resolve;
+      this.#converse().then((turn) => resolve({ kind: "reported", turn }), this.#fail);
+    });
+    interrupt.removeEventListener("abort", this.#interrupt);
+    this.#isStopped = true;
+    this.#watchdog.stop();
+    this.#cancelInterruptDeadline();
+    this.steering.aimAt("over");
+    this.#questions.withdrawAll();
+    return this.#settle(stop, interrupt.aborted);
+  }
+
+  cutShort(reason: string): void {
+    this.#isCutShort = true;
+    this.#stopWith({ kind: "cut_short", reason, retrying: this.#retrying });
+  }
+
+  onExit(reason: string): void {
+    this.cutShort(reason);
+  }
+
+  onQuestion(id: RequestId, question: Question): boolean {
+    if (this.#isStopped) return false;
+    void this.#questions.answer(id, question);
+    return true;
+  }
+
+  onNotification(notification: Notification): void {
+    const { method, params } = notification;
+    if (params.threadId !== undefined && params.threadId !== this.#parts.thread.id) return;
+    if (isSignOfLife(notification)) {
+      this.#watchdog.signOfLife();
+      this.#retrying = null;
+    }
+    this.#activity.observe(notification);
+    this.#narrator.observe(notification);
+    // Between exchanges, raw items are the echoes of a restored history.
+    if (this.#exchange) this.#recorder.observe(notification);
+    else if (this.#isStopped) this.#recorder.observeLate(notification);
+    this.#candidate = nextCandidate(this.#candidate, notification);
+
+    if (method === "error") this.#retrying = params.error;
+    if (method === "account/rateLimits/updated") this.#rateLimits = params.rateLimits;
+    if (method === "serverRequest/resolved") this.#questions.withdraw(params.requestId);
+    if (method === "turn/started") this.#started(params.turn.id);
+    if (method === "turn/completed" && params.turn.id === this.#exchange?.turnId) {
+      this.steering.aimAt("not_yet");
+      this.#exchange.complete(params.turn);
+      this.#exchange = null;
+    }
+  }
+
+  async #converse(): Promise<CodexTurn> {
+    const { thread } = this.#parts;
+    while (!this.#request.interrupt.aborted && !this.#isStopped) {
+      const isCompaction = thread.mustCompact;
+      const turn = await this.#runExchange(isCompaction);
+      if (thread.unprovenHistory && isReasoningRefused(turn.error)) {
+        await this.#recorder.dropReasoning(thread.unprovenHistory);
+        continue;
+      }
+      if (isContextOverflow(turn.error) && !isCompaction) this.#recorder.contextOverflowed();
+      // A steer can enter the history just as Codex completes, too late for the model.
+      const hasMoreToDo = isCompaction || this.#recorder.hasUnseenSteer;
+      if (turn.status !== "completed" || !hasMoreToDo) return turn;
+    }
+    return { id: "", status: "interrupted", error: null };
+  }
+
+  #runExchange(isCompaction: boolean): Promise<CodexTurn> {
+    const { connection, thread } = this.#parts;
+    const { pendingInput: text, inputId: clientUserMessageId } = this.#recorder;
+    const input = text === null ? [] : [{ type: "text", text }];
+    thread.mustCompact = false;
+    this.#recorder.hasUnseenSteer = false;
+    return new Promise((complete, reject) => {
+      this.#exchange = { turnId: null, isSteerable: !isCompaction, complete };
+      const starting = isCompaction
+        ? connection.request("thread/compact/start", { threadId: thread.id })
+        : connection.request("turn/start", { threadId: thread.id, input, clientUserMessageId });
+      starting.catch(reject);
+    });
+  }
+
+  #started(turnId: string): void {
+    if (!this.#exchange) return;
+    this.#exchange.turnId = turnId;
+    if (this.#request.interrupt.aborted) this.#sendInterrupt();
+    else if (this.#exchange.isSteerable)
+      this.steering.aimAt({ threadId: this.#parts.thread.id, expectedTurnId: turnId });
+  }
+
+  readonly #interrupt = (): void => {
+    this.steering.aimAt("over");
+    this.#cancelInterruptDeadline = after(this.#parts.clock, INTERRUPT_DEADLINE_MS, () =>
+      this.cutShort("Codex ignored an interrupt."),
+    );
+    this.#sendInterrupt();
+  };
+
+  /** Codex takes one only after `turn/started`. It refuses one that comes too late, which is no fault. */
+  #sendInterrupt(): void {
+    const { connection, thread } = this.#parts;
+    const turnId = this.#exchange?.turnId;
+    if (turnId) connection.request("turn/interrupt", { threadId: thread.id, turnId }).catch(() => {});
+  }
+
+  readonly #fail = (error: unknown): void =>
+    this.cutShort(
+      error instanceof CodexRefusal ? `Codex refused the turn: ${error.message}` : messageOf(error),
+    );
+
+  async #settle(stop: Stop, wasInterrupted: boolean): Promise<TurnResult> {
+    const { signIn, isMended } = this.#parts;
+    const facts = { candidate: this.#candidate, rateLimits: this.#rateLimits, nowMs: Date.now() };
+    const ending = decideEnding(stop, { ...facts, wasInterrupted, signIn, isMended });
+    const canGoOn = ending.kind === "answered" || ending.kind === "interrupted";
+    if (canGoOn && stop.kind === "reported") await this.#endCommands().catch(this.#fail);
+    this.#narrator.endMessages();
+    if (ending.kind === "answered") this.#narrator.endTools();
+    this.#isOver = true;
+
+    if (this.#isCutShort) return { ending, session: "broken" };
+    const hasFailed = stop.kind === "reported" && stop.turn.error !== null;
+    const isSound = canGoOn && !hasFailed && this.#recorder.isInStep && !this.#activity.hasRunningScript;
+    return { ending, session: isSound ? "reusable" : "spent" };
+  }
+
+  async #endCommands(): Promise<void> {
+    if (!this.#activity.mayHaveCommands) return;
+    const { connection, thread } = this.#parts;
+    await Promise.all([
+      connection.request("thread/backgroundTerminals/clean", { threadId: thread.id }, PROBE_DEADLINE_MS),
+      connection.killDescendantsWith(COMMAND_MARKER),
+    ]);
+  }
+
+  #emit(event: AgentEvent): void {
+    if (this.#isOver) return;
+    try {
+      this.#request.onEvent(event);
+    } catch (error) {
+      this.cutShort(`The agent's work could not be recorded: ${messageOf(error)}`);
+    }
+  }
+}

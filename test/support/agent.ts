@@ -1,0 +1,121 @@
+import { mkdir, mkdtemp, readdir, readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { createCodexRuntime } from "../../src/agent/codex/runtime.js";
+import { scriptedCodexConfig, startScriptedModel } from "../../src/agent/scripted/index.js";
+import { profileSettingsSchema } from "../../src/domain/profile.js";
+import { startKeeper } from "../../src/host/keeper/keeper.js";
+
+export const MODES = [
+  { mode: "plain tools", codeMode: false },
+  { mode: "code mode", codeMode: true },
+];
+
+/** A script that gives the nth response to the nth request, and repeats the last. */
+export const inOrder =
+  (...responses) =>
+  ({ index }) =>
+    responses[Math.min(index, responses.length - 1)];
+
+/** A promise that the test resolves with `open`. */
+export function gate() {
+  let open;
+  const opened = new Promise((resolve) => (open = resolve));
+  return { opened, open };
+}
+
+/** Stands still until it is started, so that a slow machine cannot be taken for a silent model. */
+function heldClock() {
+  let startedMs = null;
+  return {
+    nowMs: () => (startedMs === null ? 0 : performance.now() - startedMs),
+    start: () => void (startedMs ??= performance.now()),
+  };
+}
+
+/** The processes of this machine that have `name=value` in their environment, as `{ pid, argv }`. */
+export async function processesWith(name, value) {
+  const found = [];
+  for (const pid of (await readdir("/proc")).filter((entry) => /^\d+$/.test(entry))) {
+    const read = (file) => readFile(`/proc/${pid}/${file}`, "utf8").catch(() => "");
+    if (!(await read("environ")).split("\0").includes(`${name}=${value}`)) continue;
+    found.push({ pid: Number(pid), argv: (await read("cmdline")).split("\0").slice(0, -1) });
+  }
+  return found;
+}
+
+/** The real runtime, keeper and Codex against a scripted model, with a history kept as a worker keeps it. */
+export async function startAgent({ onTestFinished }, script, options = {}) {
+  const { codeMode = false, config = {}, bin = null, settings = {}, tools = ["lookup"] } = options;
+  // Not under /tmp, which the sandbox leaves writable.
+  const root = await mkdtemp("/var/tmp/drover-agent-");
+  const [cwd, home] = [join(root, "workspace"), join(root, "codex")];
+  await mkdir(cwd);
+  const model = await startScriptedModel(script);
+  const keeper = await startKeeper({ installationId: root, workerId: "worker", deathReport: null });
+  onTestFinished(async () => {
+    await keeper.close();
+    await model.close();
+    await rm(root, { recursive: true, force: true });
+  });
+
+  const clock = heldClock();
+  const env = { PATH: process.env.PATH, HOME: root, CODEX_HOME: home, ...options.env };
+  const runtime = createCodexRuntime({ spawner: keeper, clock, env });
+  const codex = { bin, config: { ...scriptedCodexConfig(model.url, { codeMode }), ...config } };
+  const agent = {
+    root,
+    cwd,
+    home,
+    model,
+    keeper,
+    clock,
+    env,
+    runtime,
+    runId: `run_${root.slice(-6)}`,
+    profile: profileSettingsSchema.parse({ ...settings, codex }),
+    history: [],
+    events: [],
+    eventsOf: (kind) => agent.events.filter((event) => event.kind === kind),
+    processes: () => processesWith("DROVER_RUN_ID", agent.runId),
+    codexPid: async () => (await agent.processes()).find(({ argv }) => argv.includes("app-server")).pid,
+    tryOpen: (request = {}) =>
+      runtime.open({
+        runId: agent.runId,
+        cwd,
+        profile: agent.profile,
+        instructions: "",
+        tools: tools.map((name) => ({ name, description: name, inputSchema: { type: "object" } })),
+        history: [...agent.history],
+        signal: new AbortController().signal,
+        ...request,
+      }),
+    async open(request) {
+      const opening = await agent.tryOpen(request);
+      if (opening.kind !== "opened") throw new Error(opening.reason);
+      return opening.session;
+    },
+    /** A steer's text is its id. */
+    turn(session, input, request = {}) {
+      if (input !== null) agent.history.push({ kind: "input", text: input });
+      return session.runTurn({
+        input,
+        silenceMs: 200,
+        thinkingMs: 60_000,
+        interrupt: new AbortController().signal,
+        callTool: async () => ({ isError: false, text: "found" }),
+        askApproval: async () => "deny",
+        ...request,
+        onEvent(event) {
+          agent.events.push(event);
+          if (event.kind === "history_item") agent.history.push({ kind: "item", item: event.item });
+          if (event.kind === "steer_confirmed") agent.history.push({ kind: "input", text: event.messageId });
+          if (event.kind === "history_replaced") agent.history = [...event.entries];
+          request.onEvent?.(event);
+        },
+      });
+    },
+    /** One turn on a fresh session. */
+    ask: async (input, request) => agent.turn(await agent.open(), input, request),
+  };
+  return agent;
+}
