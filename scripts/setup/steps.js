@@ -18,10 +18,10 @@ export const say = (line) => console.error(`[set-up] ${line}`);
 export async function run(program, args, env = {}) {
   const command = [program, ...args].join(" ");
   say(`Running: ${command}`);
-  const child = spawn(program, args, { cwd: ROOT, env: { ...process.env, ...env }, stdio: ["ignore", 2, 2] });
   let received;
   const forward = (signal) => child.kill((received = signal));
   for (const signal of SIGNALS) process.on(signal, forward);
+  const child = spawn(program, args, { cwd: ROOT, env: { ...process.env, ...env }, stdio: ["ignore", 2, 2] });
   const [ending] = await once(child, "exit").catch((error) => [error.message]);
   for (const signal of SIGNALS) process.off(signal, forward);
   if (received) process.kill(process.pid, received);

@@ -37,7 +37,8 @@ function readText(file: string): string {
   try {
     return decode(readFileSync(file))
       .replaceAll(/\r\n?/g, "\n")
-      .replaceAll(/^[ \u00a0]+/gm, (indent) => " ".repeat(indent.length));
+      .replaceAll(/^[ \u00a0]+/gm, (indent) => " ".repeat(indent.length))
+      .replaceAll(/^( *(?:- )?[\w.-]+:| *-)\u00a0/gm, "$1 ");
   } catch (error) {
     throw new Refusal(
       "invalid",
@@ -77,6 +78,7 @@ function curlyQuotes(document: Document): Fault[] {
 
 function syntaxFault({ code, message, pos: [at] }: YAMLError, text: string): Fault {
   if (code === "TAB_AS_INDENT") return { at, fix: "This line is indented with a tab. Indent with spaces." };
+  if (text.startsWith("```", at)) return { at, fix: "This is a Markdown fence. Remove the lines with ```." };
   if (code === "MULTIPLE_DOCS") return { at, fix: 'A second document starts here. Remove the "---".' };
   if (code === "DUPLICATE_KEY")
     return { at, fix: `${/^[^:\n]*/.exec(text.slice(at))?.[0]} is given twice. Keep one of them.` };

@@ -14,7 +14,6 @@ export const SOCKET_ONLY = {
   unixsocketperm: "600",
   save: "",
   "maxmemory-policy": "noeviction",
-  loglevel: "warning",
 };
 
 export const asArguments = (settings: Record<string, string>): string[] =>
