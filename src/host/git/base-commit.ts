@@ -38,8 +38,8 @@ export async function requireCommit(mirror: Mirror, commit: string, role: string
 }
 
 /** A fetch that was killed may have left a commit without its files. */
-async function hasWhole(mirror: Mirror, commit: string): Promise<boolean> {
-  const args = ["rev-list", "--objects", "--quiet", "--not", "--all", "--not", "--end-of-options", commit];
+export async function hasWhole(mirror: Mirror, object: string): Promise<boolean> {
+  const args = ["rev-list", "--objects", "--quiet", "--not", "--all", "--not", "--end-of-options", object];
   return (await runGit(mirror.local, args, { answers: [1, 128] })).exitCode === 0;
 }
 

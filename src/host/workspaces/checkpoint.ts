@@ -37,7 +37,7 @@ export async function saveSnapshot(
   const limit = `${LIMITS.checkpointBytes / 1024 / 1024} MiB`;
   const omitted = [...sentence(`Changes not kept, since a checkpoint holds ${limit}`, dropped), ...omissions];
   const head = {
-    version: newVersion(copy.copyId, run.openedAtMs),
+    version: newVersion(copy.copyId, run.openedAtMs, tree),
     baseCommit: copy.base,
     omitted: omitted.length === 0 ? null : place.node.redact(omitted.join(" ")),
   };
@@ -46,14 +46,16 @@ export async function saveSnapshot(
   await writeCopy(place, { ...copy, version: head.version, fingerprint }, hold);
 }
 
+/** The agent may have put anything at these paths since, such as a loop of links, which must not stop the save. */
 async function historyOmissions(place: Place, copy: Copy): Promise<string[]> {
   const histories: string[] = [];
   for (const folder of copy.repo === null ? ["", ...copy.repositories] : copy.repositories) {
-    if (await isPresent(bytePath(place.files, `${folder}.git`))) histories.push(`${folder}.git`);
+    if (await isPresent(bytePath(place.files, `${folder}.git`)).catch(() => false))
+      histories.push(`${folder}.git`);
   }
   const submodules: string[] = [];
   for (const folder of copy.submodules) {
-    if ((await namesIn(bytePath(place.files, folder))).length > 0) submodules.push(folder);
+    if ((await namesIn(bytePath(place.files, folder)).catch(() => [])).length > 0) submodules.push(folder);
   }
   return [
     ...sentence("Git history not kept, though the files beside it are", histories),

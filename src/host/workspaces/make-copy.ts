@@ -2,16 +2,16 @@ import { randomBytes } from "node:crypto";
 import { mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { branchOf } from "../../domain/workspace.js";
-import { chooseBase, requireCommit } from "../git/base-commit.js";
+import { chooseBase, hasWhole, requireCommit } from "../git/base-commit.js";
 import { unbundle } from "../git/bundle.js";
 import { EMPTY_TREE, makePrivateGitDir } from "../git/git-dir.js";
-import { type Mirror, mirrorOf, usingMirror } from "../git/mirror.js";
-import { gitFields, gitText, runGit } from "../git/run-git.js";
+import { fetchAll, type Mirror, mirrorOf, usingMirror } from "../git/mirror.js";
+import { GitFailure, gitFields, gitText, runGit } from "../git/run-git.js";
 import { makeVisibleClone } from "../git/visible-clone.js";
 import { type Copy, indexOf, onFiles, type Place, privateRepository } from "./copy.js";
 import { discard, isPresent } from "./disk.js";
 import type { Hold } from "./lock.js";
-import { fingerprintOf } from "./version.js";
+import { fingerprintOf, wholeTreeOf } from "./version.js";
 import type { CheckpointHead, OpenRequest } from "./workspace.js";
 
 type Stored = { head: CheckpointHead; bundle: Buffer | null };
@@ -55,7 +55,10 @@ export async function makeCopy(
     await runGit(files, ["read-tree", "--reset", "-u", baseTree]);
     await makeVisibleClone({ path: place.files, mirror, branch, base, index, author: place.node.git.author });
   }
-  const tree = stored?.bundle ? await unbundle(repo, stored.bundle) : baseTree;
+  const bundled = stored?.bundle ? await unbundle(repo, stored.bundle) : baseTree;
+  const whole = stored && wholeTreeOf(stored.head);
+  const tree =
+    mirror && whole && whole !== bundled && (await wasPushed(place, mirror, whole)) ? whole : bundled;
   if (tree !== baseTree) await runGit(files, ["read-tree", "--reset", "-u", tree]);
   const entries = (await isPresent(join(place.files, ".gitmodules")))
     ? await gitFields(files, ["ls-files", "-z", "--stage"])
@@ -80,5 +83,15 @@ function findBase(
     const { baseCommit } = stored.head;
     if (baseCommit !== null) await requireCommit(mirror, baseCommit, "the base of its checkpoint");
     return baseCommit;
+  });
+}
+
+/** What was too large for the checkpoint may be on the branch, from which the next push would otherwise delete it. */
+function wasPushed(place: Place, mirror: Mirror, tree: string): Promise<boolean> {
+  return usingMirror(place.node.home, mirror, async () => {
+    await fetchAll(mirror).catch((error: unknown) => {
+      if (!(error instanceof GitFailure)) throw error;
+    });
+    return hasWhole(mirror, tree);
   });
 }

@@ -30,7 +30,11 @@ export async function openCopy(place: Place, request: OpenRequest, hold: Hold): 
   let copy = isReused ? found : await makeCopy(place, request, stored, hold);
 
   if (head === null && workspace.kind === "git") {
-    const pin = { version: newVersion(copy.copyId, openedAtMs), baseCommit: copy.base, omitted: null };
+    const pin = {
+      version: newVersion(copy.copyId, openedAtMs, copy.baseTree),
+      baseCommit: copy.base,
+      omitted: null,
+    };
     if (!(await checkpoints.save(pin, null, NO_DIFF))) {
       return { kind: "failed", reason: "The run was replaced while its workspace was being made." };
     }
@@ -59,6 +63,7 @@ function notRestored(head: CheckpointHead, { workspace }: OpenRequest): string {
     workspace.setup && "The workspace's setup command has run again.",
     workspace.kind === "git" && "Commits made in the workspace are now uncommitted changes.",
     head.omitted,
+    head.omitted && workspace.kind === "git" && "Files that Drover had already pushed may be back; check.",
   ]
     .filter(Boolean)
     .join(" ");
@@ -86,10 +91,9 @@ function handleOf(place: Place, use: Use, notRestored: string | null): OpenWorks
       }),
     async push(message, isOwner, signal) {
       if (use.workspace.kind !== "git") return { kind: "empty" };
-      const pushed = await withLock(home, place.root, signal, async (hold) =>
+      return withLock(home, place.root, signal, async (hold) =>
         pushCopy(place, await ownCopy(), hold, { ...use, signal }, { message, isOwner }),
       ).catch((error: unknown) => failureOf(place.node, error, signal));
-      return pushed;
     },
   };
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { link, copyFile, rename, rm } from "node:fs/promises";
+import { LIMITS } from "../../domain/limits.js";
 import { EMPTY_TREE, makePrivateGitDir } from "../git/git-dir.js";
 import { GitFailure, gitText, type Repository, runGit } from "../git/run-git.js";
 import { dropIgnored, findChanges, needsStaging, stage, touchesIgnoreRules } from "../git/stage.js";
 import { type Copy, indexOf, onFiles, type Place, privateRepository, writeCopy } from "./copy.js";
-import { LIMITS } from "../../domain/limits.js";
 import type { Hold } from "./lock.js";
 
 export interface Snapshot {

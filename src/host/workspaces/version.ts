@@ -2,9 +2,11 @@ import { createHash, randomBytes } from "node:crypto";
 import type { Copy } from "./copy.js";
 import type { CheckpointHead } from "./workspace.js";
 
-/** A version names the copy that saved it, and when the saving run opened that copy. */
-export const newVersion = (copyId: string, openedAtMs: number): string =>
-  `${copyId}.${openedAtMs}.${randomBytes(6).toString("hex")}`;
+/** A version names the copy that saved it, when the saving run opened that copy, and the tree before any cut. */
+export const newVersion = (copyId: string, openedAtMs: number, tree: string): string =>
+  `${copyId}.${openedAtMs}.${tree}.${randomBytes(6).toString("hex")}`;
+
+export const wholeTreeOf = (head: CheckpointHead): string | null => head.version.split(".")[2] ?? null;
 
 export const openedAtMsOf = (head: CheckpointHead | null): number => Number(head?.version.split(".")[1]) || 0;
 
