@@ -21,7 +21,7 @@ type Place = Pick<Config, "home" | "env">;
  * Keeps a durable Redis up in the home until `stop`. One that already runs there is adopted, and the last of
  * its users to stop shuts it down.
  */
-export async function startPrivateRedis(config: Place, log: Logger): Promise<{ stop(): Promise<void> }> {
+export async function startPrivateRedis(config: Place, log: Logger): Promise<{ stop: () => Promise<void> }> {
   const folder = redisFolder(config.home);
   const users = join(folder, "users");
   const use = await enter(config.home, users);

@@ -21,7 +21,7 @@ const WHILE_PARENT_LIVES = 'exec 2>&1; "$@" & read -r _; kill -9 $!; wait; rm -r
 export async function startThrowawayRedis(
   config: Pick<Config, "home" | "env"> = { home: homeOf(process.env, process.cwd()), env: process.env },
   log: { info(line: string): void } = { info: (line) => process.stderr.write(`${line}\n`) },
-): Promise<{ url: string; stop(): Promise<void> }> {
+): Promise<{ url: string; stop: () => Promise<void> }> {
   const { path } = await ensureRedisServer(config.env, config.home, (line) => log.info(line));
   const parent = Buffer.byteLength(tmpdir()) > LONGEST_TMPDIR_BYTES ? "/tmp" : tmpdir();
   const folder = mkdtempSync(join(parent, "drover-redis-"));

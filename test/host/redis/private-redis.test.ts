@@ -44,7 +44,7 @@ async function inProcess(source) {
   });
   onTestFinished(() => void child.kill("SIGKILL"));
   const [said] = await once(child.stdout, "data");
-  const signalGroup = (signal) => process.kill(-child.pid, signal) && once(child, "exit");
+  const signalGroup = (signal) => process.kill(-Number(child.pid), signal) && once(child, "exit");
   return { said: String(said).trim(), signalGroup };
 }
 
