@@ -1,3 +1,5 @@
+import { type Clue, createClueFinder } from "./secret-clues.js";
+
 /** Literal text, or a run of characters. Every run is bounded, which bounds what a stream holds back. */
 type Part = string | readonly [characters: string, min: number, max: number];
 
@@ -34,11 +36,10 @@ const WORD_START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|\[[0-9;]{0,24}[mK]|%[0-
 const anyCase = (word: string): string => word.replace(/[a-z]/g, (c) => `[${c}${c.toUpperCase()}]`);
 const one = (characters: string): Part => [characters, 1, 1];
 
-/** Each clue is a rare character and its surroundings, which every match of its shapes contains. */
-const FAMILIES: { clue: string; shapes: ShapeParts[] }[] = [
+const FAMILIES: { clue: Clue; shapes: ShapeParts[] }[] = [
   {
     // OpenAI and Anthropic. Hyphenated words have no long unbroken run.
-    clue: String.raw`-(?<=sk-)(?<=${WORD_START}sk-)`,
+    clue: { character: "-", follows: "k", confirm: `(?<=${WORD_START}sk-)` },
     shapes: [
       { parts: ["sk-", [TOKEN, 0, 24], [ALNUM, 16, 16], [TOKEN, 0, 256]] },
       ...["proj", "ant", "svcacct", "admin"].map((kind): ShapeParts => ({
@@ -48,7 +49,11 @@ const FAMILIES: { clue: string; shapes: ShapeParts[] }[] = [
   },
   {
     // GitHub, npm and Stripe.
-    clue: "_(?<=gh[pousr]_|github_pat_|npm_|k_live_|k_test_|whsec_)",
+    clue: {
+      character: "_",
+      follows: "pousrtmec",
+      confirm: "(?<=gh[pousr]_|github_pat_|npm_|k_live_|k_test_|whsec_)",
+    },
     shapes: [
       { parts: ["gh", one("[pousr]"), "_", [ALNUM, 20, 255]] },
       { parts: ["github_pat_", [String.raw`\w`, 22, 255]] },
@@ -60,7 +65,7 @@ const FAMILIES: { clue: string; shapes: ShapeParts[] }[] = [
   },
   {
     // GitLab, Slack and Google OAuth.
-    clue: "-(?<=glpat-|xox[abeprs]-|xapp-|GOCSPX-)",
+    clue: { character: "-", follows: "tabeprsX", confirm: "(?<=glpat-|xox[abeprs]-|xapp-|GOCSPX-)" },
     shapes: [
       { parts: ["glpat-", [TOKEN, 20, 255]] },
       { parts: ["xox", one("[abeprs]"), "-", one(String.raw`\d`), [TOKEN, 9, 255]] },
@@ -70,21 +75,25 @@ const FAMILIES: { clue: string; shapes: ShapeParts[] }[] = [
   },
   {
     // AWS and Google.
-    clue: "I(?:A(?<=A[KS]IA)|za)",
+    clue: { character: "I", follows: "AKS", confirm: "(?<=A[KS]I)A|za" },
     shapes: [{ parts: ["A", one("[KS]"), "IA", ["[A-Z0-9]", 16, 16]] }, { parts: ["AIza", [TOKEN, 30, 64]] }],
   },
   {
     // JSON Web Tokens.
-    clue: "J(?<=eyJ)",
+    clue: { character: "J", follows: "y", confirm: "(?<=eyJ)" },
     shapes: [{ parts: ["eyJ", [TOKEN, 8, 512], ".", [TOKEN, 8, 8192], ".", [TOKEN, 0, 1024]] }],
   },
   {
     // A Telegram bot's id is public. Leaving it readable means that no number is ever held back.
-    clue: String.raw`:A(?<=\d:A)`,
+    clue: { character: "A", follows: ":", confirm: "(?<=[0-9]:A)" },
     shapes: [{ before: String.raw`:(?<=\d{6}:)`, parts: ["A", [TOKEN, 33, 64]] }],
   },
   {
-    clue: String.raw`:(?<=${anyCase("ation")}\\?["']?:)`,
+    clue: {
+      character: ":",
+      follows: "nN\"'",
+      confirm: String.raw`(?<=${anyCase("authorization")}\\?["']?:)`,
+    },
     shapes: [
       {
         before: String.raw`${anyCase("authorization")}\\?["']?: {0,4}\\?["']?(?:${anyCase("bearer|basic")}) {1,4}`,
@@ -94,7 +103,7 @@ const FAMILIES: { clue: string; shapes: ShapeParts[] }[] = [
   },
   {
     // A password in a URL, unless a placeholder such as ${password} stands for it.
-    clue: String.raw`://[^\s/]{0,400}@`,
+    clue: { character: "@", confirm: String.raw`(?<=://[^\s/]{0,400}@)` },
     shapes: [
       {
         before: String.raw`://[^\s:/?"'<>]{0,128}:`,
@@ -104,7 +113,7 @@ const FAMILIES: { clue: string; shapes: ShapeParts[] }[] = [
     ],
   },
   {
-    clue: "-BEGIN ",
+    clue: { character: "I", follows: "G", confirm: "(?<=-BEGI)N " },
     shapes: [
       {
         before: "",
@@ -145,17 +154,9 @@ function compile({ before = WORD_START, parts, optionalEnd = [], after = "" }: S
   };
 }
 
-const compiled = FAMILIES.map(({ clue, shapes }) => ({
-  clue: new RegExp(clue),
-  shapes: shapes.map(compile),
-}));
-const ANY_CLUE = new RegExp(FAMILIES.map(({ clue }) => clue).join("|"));
-const CLUE_CHARACTERS = [...new Set(FAMILIES.map(({ clue }) => clue.charAt(0)))];
+const compiled = FAMILIES.map(({ clue, shapes }) => ({ clue, found: shapes.map(compile) }));
 
-export const SECRET_SHAPES: SecretShape[] = compiled.flatMap(({ shapes }) => shapes);
+export const SECRET_SHAPES: SecretShape[] = compiled.flatMap(({ found }) => found);
 
-/** Most output has no clue, and is cleared in one pass or less. */
-export function shapesPossibleIn(text: string): SecretShape[] {
-  if (!CLUE_CHARACTERS.some((character) => text.includes(character)) || !ANY_CLUE.test(text)) return [];
-  return compiled.flatMap(({ clue, shapes }) => (clue.test(text) ? shapes : []));
-}
+/** Most output has no clue, so no shape's pattern need run over it. */
+export const shapesPossibleIn: (text: string) => SecretShape[] = createClueFinder(compiled);

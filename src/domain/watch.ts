@@ -17,7 +17,7 @@ const MAX_REPORTED_LENGTH = 500;
 const WINDOW_LENGTH = 64 * 1024;
 const OVERLAP_LENGTH = 4096;
 /** Stands where a window cuts its line, so that `^` and `$` do not match there. */
-const CUT = "\ufffc";
+const CUT = "\x1a";
 /** Matching costs the text's length times this, at worst. */
 const MAX_REGEX_STEPS = 10_000;
 
@@ -77,8 +77,8 @@ export function createWatcher(patterns: WatchPattern[]): Watcher {
     if (open.reported || open.text.length <= WINDOW_LENGTH) return [];
     const found = tryOpenLine(CUT);
     // The last escape sequence may be unfinished, so it stays as it came.
-    const lastEscape = open.text.lastIndexOf("\x1b");
-    const rawFrom = lastEscape >= open.text.length - OVERLAP_LENGTH ? lastEscape : open.text.length;
+    const tail = open.text.slice(-OVERLAP_LENGTH);
+    const rawFrom = open.text.length - (tail.includes("\x1b") ? tail.length - tail.lastIndexOf("\x1b") : 0);
     const plain = stripAnsi(open.text.slice(0, rawFrom));
     if (plain.length > OVERLAP_LENGTH) open.head ??= cutText(plain, MAX_REPORTED_LENGTH);
     open.text = (open.head === null ? "" : CUT) + plain.slice(-OVERLAP_LENGTH) + open.text.slice(rawFrom);

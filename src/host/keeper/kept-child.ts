@@ -26,6 +26,7 @@ export class KeptChild {
   readonly #process: ChildProcess;
   /** Set from SIGTERM until SIGKILL. */
   #grace: NodeJS.Timeout | null = null;
+  #killed = false;
 
   constructor(child: ChildProcess, pid: number, marker: string) {
     this.#process = child;
@@ -72,7 +73,7 @@ export class KeptChild {
   }
 
   terminate(): void {
-    if (this.#grace) return;
+    if (this.#grace || this.#killed) return;
     this.#grace = setTimeout(() => void this.killNow(), TERM_GRACE_MS);
     // Look first: once parents die, parentage no longer leads to their children.
     const members = membersOf([this.tree]);
@@ -84,6 +85,7 @@ export class KeptChild {
   async killNow(): Promise<void> {
     if (this.#grace) clearTimeout(this.#grace);
     this.#grace = null;
+    this.#killed = true;
     await killTrees([this.tree]);
   }
 
