@@ -1,5 +1,12 @@
 export type RefusalKind = "invalid" | "not_found" | "conflict" | "too_large" | "full" | "unavailable";
 
+export interface FieldProblem {
+  field: string;
+  message: string;
+}
+
+const PROBLEMS_IN_MESSAGE = 20;
+
 /** A request or setting that Drover will not take. The message names the cause and the remedy, and needs no stack. */
 export class Refusal extends Error {
   override readonly name = "Refusal";
@@ -7,8 +14,14 @@ export class Refusal extends Error {
   constructor(
     readonly kind: RefusalKind,
     message: string,
+    readonly problems: FieldProblem[] = [],
   ) {
     super(message);
+  }
+
+  static ofFields(problems: FieldProblem[]): Refusal {
+    const lines = problems.slice(0, PROBLEMS_IN_MESSAGE).map(({ field, message }) => `${field}: ${message}`);
+    return new Refusal("invalid", lines.join("\n"), problems);
   }
 }
 

@@ -1,0 +1,83 @@
+#!lua flags=allow-oom
+-- @include tasks
+-- Stores what happened in a turn, as a batch of entries in order.
+local run = Runs.fenced()
+local turn = run and Records.load("turn", args.turnId)
+if not turn or turn.endedAt then return { kind = "fenced" } end
+
+local conversation = Records.load("conversation", turn.conversationId)
+local task = run.queue == "tasks" and Records.load("task", run.ownerId) or nil
+local apply = {}
+
+function apply.event(entry)
+  Events.conversation(conversation.id, entry.type, entry.data)
+end
+
+function apply.progress(entry)
+  call("RPUSH", key("progress", turn.id), entry.json)
+end
+
+function apply.tool_started(entry)
+  call("RPUSH", key("ran", turn.id), entry.label)
+  call("HSET", key("unfinished", turn.id), entry.itemId, entry.label)
+end
+
+function apply.tool_ended(entry)
+  call("HDEL", key("unfinished", turn.id), entry.itemId)
+end
+
+-- A process is consumed in the step that stores the tool result which tells of its end.
+function apply.history(entry)
+  History.append(conversation, entry.json)
+  local process = Records.load("process", entry.consumes)
+  if process then Notices.consume(process) end
+end
+
+function apply.replace_history(entry)
+  History.replace(conversation, entry.entries)
+end
+
+function apply.steer_accepted(entry)
+  Records.set(Records.load("message", entry.messageId), { receipt = "steered" })
+  notify(entry.messageId)
+end
+
+-- A steered message leaves the inbox in the step that stores it in the history.
+function apply.steer_confirmed(entry)
+  if call("LREM", key("inbox", conversation.id), 1, entry.messageId) == 0 then return end
+  local message = Records.load("message", entry.messageId)
+  History.appendInput(conversation, cjson.encode({ messages = message.text }))
+  TurnInput.giveMessage(turn, message)
+  Records.set(turn, { steers = Words.without(turn.steers, message.id) })
+  Records.set(conversation, { wakeups = false })
+  Events.conversation(conversation.id, "steered", { turnId = turn.id, messageId = message.id })
+end
+
+function apply.todos(entry)
+  Records.set(conversation, { todos = entry.json })
+  local revision = Records.add(conversation, "todoRevision", 1)
+  Events.conversation(conversation.id, "todo_state", '{"revision":' .. revision .. ',"todos":' .. entry.json .. "}")
+  if not task then return end
+  Records.set(task, { todosCompleted = entry.completed, todosTotal = entry.total })
+  Tasks.announce(task)
+end
+
+function apply.usage(entry)
+  for field, tokens in pairs(entry.usage) do
+    Records.add(turn, field, tokens)
+    if task then Records.add(task, field, tokens) end
+  end
+  Profiles.spend(conversation.profile, entry.usage.totalTokens)
+  Stats.count("tokens " .. conversation.profile, entry.usage.totalTokens)
+end
+
+if Runs.isNewWrite(run) then
+  for _, entry in ipairs(args.entries) do apply[entry.kind](entry) end
+end
+
+return {
+  kind = "recorded",
+  historyVersion = count(conversation.historyVersion),
+  overBudget = Profiles.overBudget(conversation.profile),
+  isOverTokens = task and Tasks.isOverTokens(task) or false,
+}

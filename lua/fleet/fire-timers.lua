@@ -1,0 +1,3 @@
+#!lua flags=allow-oom
+-- @include timers
+return { hasMore = Timers.fire() }

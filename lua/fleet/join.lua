@@ -1,0 +1,13 @@
+#!lua flags=allow-oom
+-- @include timers
+-- A new worker may have what deferred work waits for.
+local worker = Records.load("worker", args.id)
+if not worker then
+  args.fields.startedAt = now
+  worker = Records.create("worker", args.id, args.fields)
+  call("SADD", key("node", worker.node), worker.id)
+  Events.fleet("worker.joined", worker.id, worker)
+end
+call("ZADD", key("leases"), now + worker.leaseMs, worker.id)
+Timers.wakeDeferred()
+return {}

@@ -1,0 +1,16 @@
+#!lua flags=allow-oom
+-- @include outbox
+-- The heartbeat. It tells the worker which runs are still its own.
+local worker = Records.load("worker", args.id)
+if not worker then return { kind = "expelled" } end
+
+local hasLanesChanged = worker.serves ~= args.serves
+Records.set(worker, { serves = args.serves, draining = args.draining, suspectAt = false })
+call("ZADD", key("leases"), now + worker.leaseMs, worker.id)
+if hasLanesChanged then Outbox.rerouteNode(worker.node) end
+
+local runs = {}
+for _, runId in ipairs(call("SMEMBERS", key("runs-of", worker.id))) do
+  table.insert(runs, { id = runId, nudges = count(call("HGET", key("run", runId), "nudges")) })
+end
+return { kind = "renewed", runs = runs, departures = count(call("HGET", key("meta"), "departures")) }

@@ -1,0 +1,4 @@
+#!lua flags=allow-oom
+-- @include timers
+Timers.wakeDeferred()
+return {}

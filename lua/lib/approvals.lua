@@ -1,0 +1,22 @@
+-- @include events index runs
+-- An approval belongs to the run that asked. It is answered once, and withdrawn when that run's turn stops.
+local Approvals = {}
+
+function Approvals.announce(approval)
+  local fields = { status = approval.status }
+  Events.conversation(approval.conversationId, "approval", { id = approval.id, fields = fields })
+  Events.fleet(approval.status == "pending" and "approval.requested" or "approval.resolved", approval.id, fields)
+end
+
+function Approvals.resolve(approval, status, author)
+  Index.move("approval", approval, status)
+  Records.set(approval, { author = author })
+  Approvals.announce(approval)
+  Runs.nudge(Records.load("run", approval.runId))
+end
+
+function Approvals.withdrawAll(conversation)
+  for _, id in ipairs(call("ZRANGE", Index.key("approval", conversation.id, "pending"), 0, -1)) do
+    Approvals.resolve(Records.load("approval", id), "withdrawn")
+  end
+end

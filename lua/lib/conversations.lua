@@ -1,0 +1,86 @@
+-- @include events index notices waits
+-- A conversation is busy exactly while `turnId` names a turn that has not ended.
+local Conversations = {}
+
+function Conversations.create(id, fields)
+  fields.status, fields.updatedAt = "idle", now
+  if not fields.taskId then call("ZADD", key("ended", "conversation"), now, id) end
+  return Index.create("conversation", id, fields)
+end
+
+function Conversations.setTurn(conversation, turnId)
+  Records.set(conversation, { turnId = turnId, updatedAt = now })
+  Index.move("conversation", conversation, turnId and "busy" or "idle")
+  if not conversation.taskId then call("ZADD", key("ended", "conversation"), now, conversation.id) end
+  Events.fleet("conversation.updated", conversation.id)
+end
+
+function Conversations.setWaiting(conversation, reason)
+  if conversation.waitingReason == reason then return end
+  Records.set(conversation, { waitingReason = reason or false })
+  Events.conversation(conversation.id, "waiting", { reason = reason })
+  Events.fleet("conversation.updated", conversation.id)
+end
+
+-- The task whose runs take this conversation's inbox. Once that task is over, it is a chat like any other.
+function Conversations.holder(conversation)
+  local task = Records.load("task", conversation.taskId)
+  if task and (task.runId or (task.status ~= "done" and task.status ~= "archived")) then return task end
+end
+
+-- The run that works on the conversation now, or is about to.
+function Conversations.run(conversation)
+  local owner = Conversations.holder(conversation) or Records.load("turn", conversation.turnId)
+  return owner and Records.load("run", owner.runId)
+end
+
+function Conversations.hasMessages(conversation)
+  return call("EXISTS", key("inbox", conversation.id)) == 1
+end
+
+-- Nil, or why the waiting notices may not start a turn.
+function Conversations.wakeupsSpent(conversation)
+  local limit = Profiles.get(conversation.profile).maxWakeups or math.huge
+  if count(conversation.wakeups) < limit then return nil end
+  return "Notices have started " .. limit .. " turns in a row (maxWakeups), so further ones wait. Send a message to go on."
+end
+
+function Conversations.newTurn(conversation)
+  local turn = Index.create("turn", newId("turn"), {
+    conversationId = conversation.id, conversationKey = conversation.key, status = "queued",
+  })
+  Conversations.setTurn(conversation, turn.id)
+  return turn
+end
+
+function Conversations.dispatch(conversation, turn)
+  local hold = not turn.waitUntil and Profiles.hold(conversation.profile)
+  if hold then Waits.defer(turn, hold.reason, hold.untilAt) end
+  Conversations.setWaiting(conversation, turn.waitReason)
+  if turn.waitUntil then return end
+  Runs.dispatch(turn, {
+    queue = "turns", pool = conversation.pool, name = conversation.label,
+    workspaceId = conversation.workspaceId, profileName = conversation.profile,
+  })
+end
+
+-- Starts a turn if the conversation is idle and has something to say to the agent. Returns whether it did.
+function Conversations.advance(conversation)
+  if Conversations.holder(conversation) then
+    Runs.nudge(Conversations.run(conversation))
+    return false
+  end
+  if conversation.turnId then return false end
+  if not Conversations.hasMessages(conversation) then
+    local hasNotices = not conversation.taskId and Notices.areWaiting(conversation)
+    local spent = hasNotices and Conversations.wakeupsSpent(conversation) or nil
+    if spent or not hasNotices then
+      Conversations.setWaiting(conversation, spent)
+      return false
+    end
+  end
+  local turn = Conversations.newTurn(conversation)
+  Events.fleet("turn.queued", turn.id, { status = "queued" })
+  Conversations.dispatch(conversation, turn)
+  return true
+end

@@ -1,0 +1,39 @@
+-- What every script starts with. KEYS[1] is the key prefix, and ARGV[1] the arguments as JSON, without nulls.
+local args = cjson.decode(ARGV[1])
+local call = redis.call
+
+local clock = call("TIME")
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+
+local function key(...)
+  return KEYS[1] .. table.concat({ ... }, ":")
+end
+
+-- Sent back beside the reply: the jobs that the caller must add, and the lines that it must log.
+local effects = { jobs = {}, logs = {} }
+
+local function log(level, event, message, fields)
+  table.insert(effects.logs, { level = level, event = event, message = message, fields = fields })
+end
+
+local idsMade = 0
+local function newId(kind)
+  idsMade = idsMade + 1
+  return kind .. "_" .. redis.sha1hex(args.nonce .. idsMade):sub(1, 16)
+end
+
+-- Tells whoever watches `topic` to look again. It carries nothing, so a lost one only costs time.
+local notified = {}
+local function notify(topic)
+  if notified[topic] then return end
+  notified[topic] = true
+  call("PUBLISH", key("changed", topic), "")
+end
+
+local function refuse(refusal, message, field)
+  return { kind = "refused", refusal = refusal, message = message, field = field }
+end
+
+local function count(value)
+  return tonumber(value) or 0
+end

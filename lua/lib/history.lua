@@ -1,0 +1,19 @@
+-- @include records
+-- `history:CONVERSATION` is what the model has been told and has said, as JSON entries. Every change raises
+-- `historyVersion`, by which a worker knows whether its warm session is still current.
+local History = {}
+
+function History.append(conversation, entryJson)
+  call("RPUSH", key("history", conversation.id), entryJson)
+  Records.add(conversation, "historyVersion", 1)
+end
+
+function History.appendInput(conversation, inputJson)
+  History.append(conversation, '{"kind":"input","input":' .. inputJson .. "}")
+end
+
+function History.replace(conversation, entries)
+  call("DEL", key("history", conversation.id))
+  Records.add(conversation, "historyVersion", 1)
+  for _, entryJson in ipairs(entries) do History.append(conversation, entryJson) end
+end

@@ -1,0 +1,43 @@
+-- @include turns
+-- `inbox:CONVERSATION` lists the ids of the messages that no turn has taken.
+local Inbox = {}
+
+function Inbox.refuseFull(conversation)
+  if call("LLEN", key("inbox", conversation.id)) < args.limits.inboxMessages then return nil end
+  return refuse("full", "The inbox is at its limit of " .. args.limits.inboxMessages ..
+    " waiting messages. Send this one again when a turn has taken them.")
+end
+
+-- The message is stored first, and only then handled by its busy mode. Returns `started`, `queued` or `steering`.
+function Inbox.add(conversation, id, fields, busyMode)
+  fields.conversationId, fields.createdAt = conversation.id, now
+  local message = Records.create("message", id, fields)
+  call("RPUSH", key("inbox", conversation.id), id)
+  Events.conversation(conversation.id, "message", { id = id, text = message.text, author = message.author, replyTo = message.replyTo })
+
+  local status = "queued"
+  local turn = Records.load("turn", conversation.turnId)
+  local run = Conversations.run(conversation)
+  busyMode = busyMode or Profiles.get(conversation.profile).busyMode
+  if turn and turn.input and busyMode == "interrupt" then
+    Turns.interrupt(conversation, turn)
+  elseif turn and busyMode == "steer" and not turn.isInterrupted and run and run.state == "running" then
+    Records.set(turn, { steers = Words.with(turn.steers, id) })
+    Runs.nudge(run)
+    status = "steering"
+  end
+  if Conversations.advance(conversation) and not turn then status = "started" end
+  Records.set(message, { receipt = status })
+  return status
+end
+
+-- A task's comments stay on the task, and wake no agent once it is over.
+function Inbox.dropComments(conversation)
+  for _, id in ipairs(call("LRANGE", key("inbox", conversation.id), 0, -1)) do
+    local message = Records.load("message", id)
+    if message.isComment then
+      call("LREM", key("inbox", conversation.id), 1, id)
+      Records.delete(message)
+    end
+  end
+end

@@ -1,0 +1,43 @@
+-- @include records
+-- Lists. Each record is in `index:KIND` and `index:KIND:STATUS`, and in the same two of its scope (a board or
+-- a conversation), scored by its place in the order of creation.
+local Index = {}
+
+function Index.key(kind, scope, status)
+  return key("index", kind .. (scope and "@" .. scope or "") .. (status and ":" .. status or ""))
+end
+
+local function scopeOf(record)
+  return record.board or record.conversationId
+end
+
+local function enter(kind, record, status)
+  call("ZADD", Index.key(kind, nil, status), record.seq, record.id)
+  if scopeOf(record) then call("ZADD", Index.key(kind, scopeOf(record), status), record.seq, record.id) end
+end
+
+local function leave(kind, record, status)
+  call("ZREM", Index.key(kind, nil, status), record.id)
+  if scopeOf(record) then call("ZREM", Index.key(kind, scopeOf(record), status), record.id) end
+end
+
+function Index.create(kind, id, fields)
+  fields.seq, fields.createdAt = call("INCR", key("sequence")), now
+  local record = Records.create(kind, id, fields)
+  enter(kind, record, nil)
+  if record.status then enter(kind, record, record.status) end
+  return record
+end
+
+function Index.move(kind, record, status)
+  if record.status == status then return end
+  if record.status then leave(kind, record, record.status) end
+  Records.set(record, { status = status })
+  enter(kind, record, status)
+end
+
+function Index.delete(kind, record)
+  leave(kind, record, nil)
+  leave(kind, record, record.status)
+  Records.delete(record)
+end

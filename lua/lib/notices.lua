@@ -1,0 +1,91 @@
+-- @include events output stats
+-- `notices:CONVERSATION` holds at most one waiting notice of each kind for each process.
+local Notices = {}
+local TAIL_BYTES, MATCHED_LINES, FATES_KEPT = 2000, 20, 20
+
+local function noteFate(process, kind, fate, turnId)
+  local fates = {}
+  for _, entry in ipairs(cjson.decode(process.notices or "[]")) do
+    if entry.kind ~= kind or entry.fate ~= "waiting" then table.insert(fates, entry) end
+  end
+  table.insert(fates, { kind = kind, fate = fate, turnId = turnId, at = now })
+  if #fates > FATES_KEPT then table.remove(fates, 1) end
+  Records.set(process, { notices = cjson.encode(fates) })
+end
+
+local function waiting(process, kind)
+  local json = call("HGET", key("notices", process.conversationId), process.id .. " " .. kind)
+  return json and cjson.decode(json) or nil
+end
+
+local function decide(process, notice, fate, turnId)
+  call("HDEL", key("notices", process.conversationId), process.id .. " " .. notice.kind)
+  noteFate(process, notice.kind, fate, turnId)
+  Events.conversation(process.conversationId, "notice", { notice = notice, fate = fate, turnId = turnId })
+  Events.fleet("process.updated", process.id, { status = process.status })
+  if fate == "suppressed" then
+    Stats.count("suppressed")
+    log("info", "notice.suppressed", "A notice was dropped, since its process's end is already known",
+      { processId = process.id, conversationId = process.conversationId, kind = notice.kind })
+  end
+end
+
+local function add(process, notice)
+  notice.processId, notice.command = process.id, process.label
+  notice.seq = notice.seq or call("INCR", key("sequence"))
+  call("HSET", key("notices", process.conversationId), process.id .. " " .. notice.kind, cjson.encode(notice))
+  noteFate(process, notice.kind, "waiting")
+end
+
+-- Only a process that has not ended writes these, and only one that has can be consumed.
+function Notices.addWatch(process, lines)
+  local notice = waiting(process, "watch") or { kind = "watch", lines = {} }
+  for _, line in ipairs(lines) do table.insert(notice.lines, line) end
+  while #notice.lines > MATCHED_LINES do table.remove(notice.lines, 1) end
+  add(process, notice)
+end
+
+function Notices.addCompletion(process)
+  add(process, {
+    kind = "completion", status = process.status, exitCode = tonumber(process.exitCode), signal = process.signal,
+    error = process.error, tail = Output.tail(process, TAIL_BYTES),
+  })
+end
+
+-- Its waiting notices go in the same step, so no turn can ever take a notice of a consumed process.
+function Notices.consume(process)
+  if process.consumed then return end
+  Records.set(process, { consumed = true })
+  for _, kind in ipairs(process.conversationId and { "watch", "completion" } or {}) do
+    local notice = waiting(process, kind)
+    if notice then decide(process, notice, "suppressed") end
+  end
+  Events.fleet("process.updated", process.id, { status = process.status })
+end
+
+function Notices.areWaiting(conversation)
+  return call("EXISTS", key("notices", conversation.id)) == 1
+end
+
+-- Hands all waiting notices to a turn, oldest first. Taking a completion consumes its process.
+function Notices.take(conversation, turnId)
+  local all, taken = {}, {}
+  for _, json in ipairs(call("HVALS", key("notices", conversation.id))) do table.insert(all, cjson.decode(json)) end
+  table.sort(all, function(a, b) return a.seq < b.seq end)
+  local foldedLines = {}
+  for _, notice in ipairs(all) do
+    local process = Records.load("process", notice.processId)
+    if notice.kind == "watch" and waiting(process, "completion") then
+      foldedLines[process.id] = notice.lines
+      decide(process, notice, "folded", turnId)
+    else
+      if notice.kind == "completion" then
+        notice.lines = foldedLines[process.id]
+        Records.set(process, { consumed = true })
+      end
+      decide(process, notice, "delivered", turnId)
+      table.insert(taken, notice)
+    end
+  end
+  return taken
+end

@@ -1,0 +1,68 @@
+-- The profiles that the roles have published, and what holds a profile's agents back across the fleet.
+local Profiles = {}
+local decodedProfiles = {}
+
+function Profiles.json(name)
+  return call("HGET", key("profiles"), name) or nil
+end
+
+-- A profile that is gone reads as empty. The start check then defers its work.
+function Profiles.get(name)
+  if not decodedProfiles[name] then
+    local profile = cjson.decode(Profiles.json(name) or "{}")
+    for field, value in pairs(profile) do
+      if value == cjson.null then profile[field] = nil end
+    end
+    decodedProfiles[name] = profile
+  end
+  return decodedProfiles[name]
+end
+
+function Profiles.refuseUnknown(name, field)
+  if Profiles.json(name) then return nil end
+  local known = call("HKEYS", key("profiles"))
+  table.sort(known)
+  return refuse("invalid", 'there is no profile "' .. name .. '". Use one of: ' .. table.concat(known, ", ") ..
+    "; or add it to drover.yaml and restart.", field or "profile")
+end
+
+-- Nil, or the words for a budget that is spent.
+function Profiles.overBudget(name)
+  local budget = Profiles.get(name).budget
+  if not budget or count(call("GET", key("spent", name))) < budget.tokens then return nil end
+  return 'The profile "' .. name .. '" has spent its budget of ' .. budget.tokens ..
+    " tokens. Work goes on when the period ends, or when the budget in drover.yaml is raised."
+end
+
+-- Nil, or why the profile's agents must wait, and until when.
+function Profiles.hold(name)
+  local coolDown = call("GET", key("cool-down", name))
+  local reason = coolDown or Profiles.overBudget(name)
+  return reason and { reason = reason, untilAt = call("PEXPIRETIME", key(coolDown and "cool-down" or "spent", name)) + 1 }
+end
+
+-- A budget's period starts with the first tokens spent in it.
+function Profiles.spend(name, tokens)
+  local budget = Profiles.get(name).budget
+  if not budget then return end
+  call("INCRBY", key("spent", name), tokens)
+  call("PEXPIRE", key("spent", name), budget.perMs, "NX")
+end
+
+-- When the provider does not say for how long, each limit in a row doubles the wait, from 5 s to 5 min.
+function Profiles.coolDown(name, reason, retryAfterMs)
+  local leftMs = call("PTTL", key("cool-down", name))
+  if not retryAfterMs and leftMs > 0 then return end
+  local waitMs = retryAfterMs or math.min(5000 * 2 ^ (call("HINCRBY", key("limits-in-a-row"), name, 1) - 1), 300000)
+  call("SET", key("cool-down", name), reason, "PX", math.max(math.ceil(waitMs), leftMs, 1000))
+end
+
+function Profiles.noteAnswer(name)
+  call("HDEL", key("limits-in-a-row"), name)
+end
+
+-- How many more of the profile's tasks `maxRunning` allows now.
+function Profiles.freePlaces(name)
+  local limit = Profiles.get(name).maxRunning
+  return limit and limit - call("SCARD", key("places", name)) or math.huge
+end

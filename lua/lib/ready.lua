@@ -1,0 +1,34 @@
+-- @include profiles
+-- The tasks that could be dispatched now. They are kept in groups that share everything that can hold a task
+-- back, so that the dispatcher never looks at one that it cannot dispatch.
+local Ready = {}
+
+-- Sequence numbers below this keep their order within a priority, and a score stays exact in a double.
+local PRIORITY_STEP = 4e9
+
+function Ready.add(task)
+  local group = table.concat({ task.profile, task.pool, task.conversationId and "agent" or "command" }, " ")
+  call("ZADD", key("ready", group), string.format("%.0f", task.seq - task.priority * PRIORITY_STEP), task.id)
+  call("SADD", key("ready-groups"), group)
+  Records.set(task, { readyGroup = group })
+  notify("dispatch")
+end
+
+function Ready.remove(task)
+  if not task.readyGroup then return end
+  call("ZREM", key("ready", task.readyGroup), task.id)
+  if call("EXISTS", key("ready", task.readyGroup)) == 0 then call("SREM", key("ready-groups"), task.readyGroup) end
+  Records.set(task, { readyGroup = false })
+end
+
+-- The groups that no cool-down or budget holds back.
+function Ready.openGroups()
+  local groups = {}
+  for _, name in ipairs(call("SMEMBERS", key("ready-groups"))) do
+    local profile, pool, kind = name:match("(%S+) (%S+) (%S+)")
+    if kind == "command" or not Profiles.hold(profile) then
+      table.insert(groups, { key = key("ready", name), profile = profile, pool = pool })
+    end
+  end
+  return groups
+end

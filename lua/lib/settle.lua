@@ -1,0 +1,36 @@
+-- @include task-outcomes
+-- The one way in which a run ends, whether its worker reports or is declared dead.
+local Settle = {}
+
+local OWNER_KINDS = { processes = "process", turns = "turn", tasks = "task" }
+local SETTLERS = { processes = Processes.settle, turns = Turns.settle, tasks = TaskOutcomes.settle }
+
+function Settle.ownerOf(run)
+  return Records.load(OWNER_KINDS[run.queue], run.ownerId)
+end
+
+-- Work that was told to stop is cancelled, whatever it reports: it is never a success, and never a failure.
+local function overrule(run, owner, outcome)
+  if run.stop then
+    outcome.kind, outcome.reason = "cancelled", run.stop
+  elseif owner.isInterrupted and outcome.kind ~= "completed" then
+    outcome.kind, outcome.reason = "cancelled", "interrupted"
+  elseif run.queue == "processes" and outcome.kind == "handed_back" and not owner.restartable then
+    outcome.kind = "lost"
+  end
+end
+
+function Settle.run(run, outcome)
+  local owner = Settle.ownerOf(run)
+  overrule(run, owner, outcome)
+  outcome.isFailure = outcome.kind == "failed"
+  if outcome.kind == "lost" then
+    log("warn", "run.lost", "A run was lost",
+      { runId = run.id, ownerId = owner.id, workerId = run.workerId, reason = outcome.reason })
+  end
+  Runs.finish(run, outcome)
+  Records.set(owner, { runId = false })
+  SETTLERS[run.queue](owner, run, outcome)
+  Records.set(run, { isFailure = outcome.isFailure, profile = false })
+  return Runs.outcome(run)
+end

@@ -1,0 +1,59 @@
+-- @include tasks
+-- What each outcome of a run does to its task.
+local TaskOutcomes = {}
+local FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS = 2000, 300000
+
+local function completeTask(task, conversation, outcome)
+  Records.set(task, { failures = false, lastFailure = false, checkRounds = false })
+  -- A message that came after the agent's last look is answered before the task is called finished.
+  if conversation and Conversations.hasMessages(conversation) then return Tasks.release(task) end
+  Records.set(task, { summary = outcome.summary or false, answer = false, commit = outcome.commit, publishOutput = outcome.publishOutput })
+  if task.review and not outcome.isEmptyChange then return Tasks.setStatus(task, "review") end
+  Tasks.complete(task)
+end
+
+local function failTask(task, reason, outcome)
+  local failures = Records.add(task, "failures", 1)
+  Records.set(task, { checkRounds = false })
+  if not outcome.keepsAnswer then Records.set(task, { answer = false, lastFailure = reason }) end
+  if failures >= tonumber(task.maxFailures) then
+    return Tasks.block(task, (failures == 1 and "It failed: " or "It failed " .. failures .. " times in a row. The last time: ") .. reason)
+  end
+  local backoffMs = math.min(FIRST_BACKOFF_MS * 2 ^ (failures - 1), LONGEST_BACKOFF_MS)
+  Waits.start(task, "It failed, and will be tried again: " .. reason, now + backoffMs)
+  Tasks.release(task)
+end
+
+function TaskOutcomes.settle(task, run, outcome)
+  local conversation = Records.load("conversation", task.conversationId)
+  local turn = conversation and Records.load("turn", conversation.turnId)
+  local isParked = Runs.countLoss(task, outcome)
+  if turn and isParked then
+    Turns.giveUp(conversation, turn, Runs.tooManyLosses())
+  elseif turn then
+    Turns.afterRun(conversation, turn, run, outcome)
+  end
+  local isOver = outcome.isFailure or outcome.kind == "completed" or outcome.kind == "cancelled"
+  if conversation and isOver then Processes.killAllOf(conversation.id) end
+
+  if run.stop then
+    -- The task keeps the status that it was given. Only now may a successor be dispatched.
+    Tasks.setStatus(task, task.status)
+    if conversation then Conversations.advance(conversation) end
+  elseif isParked then
+    Tasks.block(task, Runs.tooManyLosses())
+  elseif outcome.kind == "completed" then
+    completeTask(task, conversation, outcome)
+  elseif outcome.isFailure then
+    failTask(task, turn and turn.error or outcome.reason, outcome)
+  elseif outcome.kind == "cancelled" then
+    Tasks.noteChange(task, "block", "drover", outcome.reason)
+    Tasks.block(task, outcome.reason)
+  elseif outcome.kind == "deferred" then
+    Waits.afterDeferredRun(task, run, outcome)
+    Tasks.release(task)
+  else
+    -- Handed back, lost or continuing: it keeps its `maxRunning` place, and needs no dispatcher.
+    Tasks.dispatch(task)
+  end
+end

@@ -1,0 +1,113 @@
+-- @include inbox processes ready
+-- A task's moves between statuses. `unmet:TASK` holds its parents that are not done, and `children:TASK` the reverse.
+local Tasks = {}
+local CHANGES_KEPT = 100
+
+function Tasks.announce(task, type)
+  Records.set(task, { revision = count(task.revision) + 1, updatedAt = now })
+  Events.fleet("task." .. (type or "updated"), task.id, {
+    status = task.status, revision = task.revision, failures = task.failures or "0", blockedReason = task.blockedReason,
+  })
+end
+
+-- Every move goes through here, so only a ready task that waits for nothing can be dispatched.
+function Tasks.setStatus(task, status)
+  local isNew = task.status ~= status
+  Ready.remove(task)
+  if status ~= "ready" then Waits.clear(task) end
+  if status ~= "blocked" then Records.set(task, { blockedReason = false }) end
+  Index.move("task", task, status)
+  if status == "ready" and not task.runId and not task.waitUntil then Ready.add(task) end
+  if task.conversationId then Conversations.setWaiting(Records.load("conversation", task.conversationId), task.waitReason) end
+  Tasks.announce(task, isNew and status or nil)
+end
+
+function Tasks.release(task)
+  Tasks.setStatus(task, call("EXISTS", key("unmet", task.id)) == 1 and "waiting" or "ready")
+end
+
+function Tasks.dispatch(task)
+  Runs.dispatch(task, {
+    queue = "tasks", pool = task.pool, name = task.title, priority = task.priority,
+    workspaceId = task.id, profileName = task.profile,
+  })
+  Tasks.setStatus(task, "dispatched")
+end
+
+function Tasks.noteChange(task, action, author, detail)
+  call("RPUSH", key("changes", task.id), cjson.encode({ action = action, author = author, detail = detail, at = now }))
+  call("LTRIM", key("changes", task.id), -CHANGES_KEPT, -1)
+end
+
+-- Stops the task's run, and with it the turn and the processes that no worker is left to end.
+function Tasks.stop(task, reason)
+  if Runs.stop(task, reason) or not task.conversationId then return end
+  local conversation = Records.load("conversation", task.conversationId)
+  local turn = Records.load("turn", conversation.turnId)
+  if turn and turn.isOfTask then Turns.finish(conversation, turn, "interrupted", {}) end
+  Processes.killAllOf(conversation.id)
+end
+
+function Tasks.block(task, reason)
+  Records.set(task, { blockedReason = reason })
+  Tasks.stop(task, "blocked")
+  Tasks.setStatus(task, "blocked")
+end
+
+function Tasks.close(task, status)
+  Tasks.setStatus(task, status)
+  call("ZADD", key("ended", "task"), now, task.id)
+  local conversation = Records.load("conversation", task.conversationId)
+  if not conversation then return end
+  Inbox.dropComments(conversation)
+  Conversations.advance(conversation)
+end
+
+function Tasks.complete(task)
+  Records.set(task, { doneAt = now })
+  Tasks.close(task, "done")
+  for _, childId in ipairs(call("SMEMBERS", key("children", task.id))) do
+    call("SREM", key("unmet", childId), task.id)
+    local child = Records.load("task", childId)
+    if child.status == "waiting" then Tasks.release(child) end
+  end
+end
+
+-- `reference` is a task's id, or its key on `board`.
+function Tasks.find(reference, board)
+  return Records.load("task", reference) or Records.load("task", call("HGET", key("task-keys"), board .. " " .. reference))
+end
+
+function Tasks.setParents(task, parents)
+  for _, parentId in ipairs(Words.split(task.parentIds)) do call("SREM", key("children", parentId), task.id) end
+  if task.parentIds then call("DEL", key("unmet", task.id)) end
+  local ids = {}
+  for _, parent in ipairs(parents) do
+    if call("SADD", key("children", parent.id), task.id) == 1 then table.insert(ids, parent.id) end
+    if not parent.doneAt then call("SADD", key("unmet", task.id), parent.id) end
+  end
+  Records.set(task, { parentIds = #ids > 0 and table.concat(ids, " ") })
+end
+
+-- `comment.messageId`, if given, also brings it to the agent, as `comment.messageText`.
+function Tasks.comment(task, comment)
+  Records.set(task, { commentIds = Words.with(task.commentIds, comment.id) })
+  call("RPUSH", key("comments", task.id), cjson.encode({ id = comment.id, text = comment.text, author = comment.author, at = now }))
+  if not comment.messageId or not task.conversationId or task.status == "done" or task.status == "archived" then return end
+  local fields = { text = comment.messageText, author = comment.author, isComment = true }
+  Inbox.add(Records.load("conversation", task.conversationId), comment.messageId, fields)
+end
+
+function Tasks.isOverTokens(task)
+  return task.maxTokens and count(task.totalTokens) >= tonumber(task.maxTokens) or false
+end
+
+-- Sets fields that decide where and how the task runs. A run that was dispatched under the old ones is stopped.
+function Tasks.assign(task, fields)
+  local isUnderWay = task.status == "dispatched" or task.status == "running"
+  if isUnderWay then Tasks.stop(task, "reassigned") end
+  Records.set(task, fields)
+  if task.conversationId then Records.set(Records.load("conversation", task.conversationId), fields) end
+  Waits.clear(task)
+  if isUnderWay then Tasks.release(task) else Tasks.setStatus(task, task.status) end
+end

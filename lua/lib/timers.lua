@@ -1,0 +1,27 @@
+-- @include tasks
+-- Ends the waits that `Waits` began.
+local Timers = {}
+local FIRED_AT_ONCE = 200
+
+-- Returns whether more are due.
+function Timers.fire()
+  local due = call("ZRANGE", key("timers"), "-inf", now, "BYSCORE", "LIMIT", 0, FIRED_AT_ONCE)
+  for _, id in ipairs(due) do
+    local kind = id:match("^%a+")
+    local owner = Records.load(kind, id)
+    Waits.clear(owner)
+    if kind == "task" then
+      Tasks.release(owner)
+    else
+      Conversations.dispatch(Records.load("conversation", owner.conversationId), owner)
+    end
+  end
+  return #due == FIRED_AT_ONCE
+end
+
+-- Something may have been mended. Work that still cannot run is deferred again.
+function Timers.wakeDeferred()
+  local deferred = call("SMEMBERS", key("deferred"))
+  for _, id in ipairs(deferred) do call("ZADD", key("timers"), "XX", now, id) end
+  if #deferred > 0 then Timers.fire() end
+end

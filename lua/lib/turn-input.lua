@@ -1,0 +1,58 @@
+-- @include conversations history
+-- Moving the inbox into a turn. The input enters the history in the same step, so no crash can lose or repeat it.
+local TurnInput = {}
+
+-- Codex refuses an input of over 2^20 characters. Messages beyond this wait for the turn after.
+local MESSAGE_BYTES_PER_TURN = 600 * 1024
+
+function TurnInput.giveMessage(turn, message)
+  Records.set(message, { turnId = turn.id })
+  Records.set(turn, { messageIds = Words.with(turn.messageIds, message.id), replyTo = message.replyTo })
+  notify(message.id)
+end
+
+local function takeMessages(conversation, turn)
+  local texts, bytes = {}, 0
+  for _, id in ipairs(call("LRANGE", key("inbox", conversation.id), 0, -1)) do
+    local message = Records.load("message", id)
+    bytes = bytes + #message.text
+    if #texts > 0 and bytes > MESSAGE_BYTES_PER_TURN then break end
+    table.insert(texts, message.text)
+    TurnInput.giveMessage(turn, message)
+  end
+  call("LTRIM", key("inbox", conversation.id), #texts, -1)
+  return #texts > 0 and table.concat(texts, "\n\n") or nil
+end
+
+function TurnInput.markRunning(turn)
+  if turn.status == "running" then return end
+  Index.move("turn", turn, "running")
+  Events.fleet("turn.running", turn.id, { status = "running" })
+end
+
+-- `own` is what a task adds: its `brief` goes first, and its `followUp` last.
+function TurnInput.take(conversation, turn, own)
+  local messages = takeMessages(conversation, turn)
+  local notices = Notices.take(conversation, turn.id)
+  if messages then
+    Records.set(conversation, { wakeups = false })
+  elseif #notices > 0 then
+    Records.set(turn, { replyTo = Records.load("process", notices[#notices].processId).replyTo })
+    if not own.brief and not own.followUp then Records.add(conversation, "wakeups", 1) end
+  end
+  local input = cjson.encode({ brief = own.brief, messages = messages, notices = notices, followUp = own.followUp })
+  Records.set(turn, { input = input })
+  History.appendInput(conversation, input)
+  TurnInput.markRunning(turn)
+  Events.conversation(conversation.id, "turn_started", { id = turn.id, fields = { status = "running" } })
+end
+
+-- What a worker needs to work on the turn. A session is current if its history is at `versionBefore`.
+function TurnInput.assignment(conversation, turn, isNew)
+  return {
+    id = turn.id, input = turn.input, isNew = isNew, cutOff = turn.cutOff,
+    continuations = count(turn.continuations),
+    versionBefore = count(conversation.historyVersion) - (isNew and 1 or 0),
+    unfinished = isNew and {} or call("HVALS", key("unfinished", turn.id)),
+  }
+end

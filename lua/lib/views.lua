@@ -1,0 +1,85 @@
+-- @include conversations
+-- Gathers all that a record's public form needs, in one step. The words are chosen in TypeScript.
+local Views = {}
+local PARENTS_NAMED = 5
+
+local function runsOf(owner)
+  local runs = {}
+  for _, id in ipairs(Words.split(owner.runIds)) do
+    local run = Records.load("run", id)
+    if run then
+      table.insert(runs, {
+        id = id, outcome = run.outcome, reason = run.reason, workerId = run.workerId,
+        queuedAt = run.queuedAt, startedAt = run.startedAt, endedAt = run.endedAt,
+      })
+    end
+  end
+  return runs
+end
+
+-- Nil, or what a queued run waits in.
+local isPoolServed = {}
+local function queuedIn(run)
+  if not run or run.state ~= "queued" then return nil end
+  local lane = run.queue .. " " .. run.pool
+  if isPoolServed[lane] == nil then isPoolServed[lane] = #Lanes.workers(run.pool, run.queue) > 0 end
+  return { queue = run.queue, pool = run.pool, isServed = run.laneNode ~= nil or isPoolServed[lane] }
+end
+
+function Views.process(process)
+  return { record = process, runs = runsOf(process), queuedIn = queuedIn(Records.load("run", process.runId)) }
+end
+
+function Views.turn(turn)
+  return { record = turn, runs = runsOf(turn), progress = call("LRANGE", key("progress", turn.id), 0, -1) }
+end
+
+function Views.message(message)
+  local turn = Records.load("turn", message.turnId)
+  return { record = message, turn = turn and Views.turn(turn) }
+end
+
+function Views.approval(approval)
+  return { record = approval }
+end
+
+function Views.conversation(conversation)
+  local holder = Conversations.holder(conversation)
+  return {
+    record = conversation,
+    lastEventId = Events.lastId(key("events", conversation.id)),
+    queuedIn = queuedIn(Conversations.run(conversation)),
+    taskStatus = holder and Conversations.hasMessages(conversation) and holder.status or nil,
+  }
+end
+
+local function unmetParents(task)
+  local parents = {}
+  for _, id in ipairs(call("SRANDMEMBER", key("unmet", task.id), PARENTS_NAMED)) do
+    local fields = call("HMGET", key("task", id), "title", "status")
+    table.insert(parents, { id = id, title = fields[1], status = fields[2] })
+  end
+  return { first = parents, count = call("SCARD", key("unmet", task.id)) }
+end
+
+local readiness = {}
+local function readinessOf(profileName)
+  readiness[profileName] = readiness[profileName] or {
+    hold = Profiles.hold(profileName),
+    fullAt = Profiles.freePlaces(profileName) <= 0 and Profiles.get(profileName).maxRunning or nil,
+    msSinceTick = now - count(call("HGET", key("meta"), "lastTickAt")),
+  }
+  return readiness[profileName]
+end
+
+function Views.task(task)
+  return {
+    record = task,
+    runs = runsOf(task),
+    comments = task.commentIds and call("LRANGE", key("comments", task.id), 0, -1) or {},
+    changes = call("LRANGE", key("changes", task.id), 0, -1),
+    queuedIn = queuedIn(Records.load("run", task.runId)),
+    unmet = task.status == "waiting" and unmetParents(task) or nil,
+    readiness = task.status == "ready" and readinessOf(task.profile) or nil,
+  }
+end

@@ -1,0 +1,56 @@
+-- @include runs
+-- Work that waits for a time: a retry's backoff, or a deferral. Members of `timers` are task and turn ids.
+-- Those also in `deferred` are woken early when something may have been mended.
+local Waits = {}
+
+-- A mend that no worker noticed is found by trying again this much later.
+local LOOK_AGAIN_MS = 300000
+
+function Waits.start(owner, reason, untilAt)
+  Records.set(owner, { waitReason = reason, waitUntil = untilAt })
+  call("ZADD", key("timers"), untilAt, owner.id)
+end
+
+function Waits.clear(owner)
+  if not owner.waitUntil then return end
+  Records.set(owner, { waitReason = false, waitUntil = false })
+  call("ZREM", key("timers"), owner.id)
+  call("SREM", key("deferred"), owner.id)
+end
+
+function Waits.defer(owner, reason, untilAt)
+  Waits.start(owner, reason, untilAt or now + LOOK_AGAIN_MS)
+  call("SADD", key("deferred"), owner.id)
+end
+
+-- However long work waits, it shows one deferred run for each reason in a row.
+local function forgetRepeat(owner, run)
+  local runIds = Words.split(owner.runIds)
+  local previous = Records.load("run", runIds[#runIds - 1])
+  if previous and previous.outcome == "deferred" and previous.reason == run.reason then
+    Records.set(owner, { runIds = Words.without(owner.runIds, previous.id) })
+    Records.delete(previous)
+  end
+end
+
+local function untriedNode(owner, run)
+  for _, worker in ipairs(Lanes.workers(run.pool, run.queue)) do
+    if not Words.has(owner.triedNodes, worker.node) then return worker.node end
+  end
+end
+
+-- What one machine lacks (a folder, Codex, a sign-in) another may have, so each node is tried before the work waits.
+function Waits.afterDeferredRun(owner, run, outcome)
+  forgetRepeat(owner, run)
+  if outcome.cause == "provider_limit" then Profiles.coolDown(run.profileName, outcome.reason, outcome.retryAfterMs) end
+  if outcome.cause ~= "setup" then
+    local hold = Profiles.hold(run.profileName)
+    if hold then Waits.defer(owner, hold.reason, hold.untilAt) end
+    return
+  end
+  if run.node then Records.set(owner, { triedNodes = Words.with(owner.triedNodes, run.node) }) end
+  local node = run.node and untriedNode(owner, run)
+  if node then return Records.set(owner, { tryNode = node }) end
+  Records.set(owner, { triedNodes = false })
+  Waits.defer(owner, outcome.reason)
+end

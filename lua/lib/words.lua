@@ -1,0 +1,25 @@
+-- Short lists of ids and names, kept in one field and separated by spaces.
+local Words = {}
+
+function Words.split(text)
+  local words = {}
+  for word in (text or ""):gmatch("%S+") do table.insert(words, word) end
+  return words
+end
+
+function Words.has(text, word)
+  return (" " .. (text or "") .. " "):find(" " .. word .. " ", 1, true) ~= nil
+end
+
+function Words.with(text, word)
+  if Words.has(text, word) then return text end
+  return text and text ~= "" and text .. " " .. word or word
+end
+
+function Words.without(text, word)
+  local kept = {}
+  for _, other in ipairs(Words.split(text)) do
+    if other ~= word then table.insert(kept, other) end
+  end
+  return table.concat(kept, " ")
+end

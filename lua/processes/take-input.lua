@@ -1,0 +1,18 @@
+#!lua flags=allow-oom
+-- @include runs
+-- Forgets the inputs up to number `given`, which the worker has passed on, and hands out the rest.
+local run = Runs.fenced()
+if not run then return { inputs = {} } end
+
+local process = Records.load("process", run.ownerId)
+local inputs = {}
+for _, json in ipairs(call("LRANGE", key("input", process.id), 0, -1)) do
+  local input = cjson.decode(json)
+  if input.number > args.given then
+    table.insert(inputs, input)
+  else
+    call("LPOP", key("input", process.id))
+    Records.add(process, "unreadBytes", -#input.text)
+  end
+end
+return { inputs = inputs }

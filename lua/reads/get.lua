@@ -1,0 +1,9 @@
+#!lua flags=no-writes
+-- @include views
+-- Those of `ids` that exist.
+local views = {}
+for _, id in ipairs(args.ids) do
+  local record = Records.load(args.kind, id)
+  if record then table.insert(views, Views[args.kind](record)) end
+end
+return views

@@ -1,0 +1,30 @@
+#!lua flags=no-writes
+-- @include index ready
+-- Its cost grows with workers, pools and profiles, and not with the amount of work.
+local workers, demand = {}, { default = 0 }
+for _, id in ipairs(call("ZRANGE", key("leases"), 0, -1)) do
+  local worker = Records.load("worker", id)
+  worker.running = tostring(call("SCARD", key("runs-of", id)))
+  demand[worker.pool] = 0
+  table.insert(workers, worker)
+end
+for _, pool in ipairs(call("SMEMBERS", key("pools"))) do demand[pool] = call("SCARD", key("demand", pool)) end
+
+-- Ready tasks count as far as `maxRunning` would let them run, so that a fleet can scale up before a dispatcher's pass.
+local placesLeft = {}
+for _, group in ipairs(Ready.openGroups()) do
+  local places = placesLeft[group.profile] or math.max(Profiles.freePlaces(group.profile), 0)
+  local runnable = math.min(call("ZCARD", group.key), places)
+  placesLeft[group.profile] = places - runnable
+  demand[group.pool] = count(demand[group.pool]) + runnable
+end
+
+local profiles, tasks = {}, {}
+for _, name in ipairs(call("HKEYS", key("profiles"))) do table.insert(profiles, { name = name, hold = Profiles.hold(name) }) end
+for _, status in ipairs(args.taskStatuses) do tasks[status] = call("ZCARD", Index.key("task", nil, status)) end
+
+return {
+  workers = workers, demand = demand, profiles = profiles, tasks = tasks,
+  lanes = call("SMEMBERS", key("lanes")), boards = call("SMEMBERS", key("boards")),
+  lastTickAt = call("HGET", key("meta"), "lastTickAt") or nil,
+}

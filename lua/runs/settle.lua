@@ -1,0 +1,9 @@
+#!lua flags=allow-oom
+-- @include settle
+-- A run that has already ended, or was replaced, changes nothing and learns what was recorded.
+local run = Records.load("run", args.runId)
+if not run or run.state == "queued" then return { kind = "lost", reason = "The store no longer knows this run.", isFailure = false } end
+if run.state == "ended" then return Runs.outcome(run) end
+
+for i = 2, #ARGV do Output.append(Settle.ownerOf(run), ARGV[i]) end
+return Settle.run(run, args.outcome)

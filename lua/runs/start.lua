@@ -1,0 +1,101 @@
+#!lua flags=allow-oom
+-- @include settle
+-- The start check. Only a run that is still wanted, still current and in the right place is marked running.
+local run = Records.load("run", args.runId)
+local worker = Records.load("worker", args.workerId)
+if not worker then return { kind = "expelled" } end
+
+local function conversationOf(owner)
+  return Records.load("conversation", owner.conversationId)
+end
+
+local function parentsOf(task)
+  local parents = {}
+  for _, id in ipairs(Words.split(task.parentIds)) do
+    local parent = Records.load("task", id)
+    if parent then
+      table.insert(parents, {
+        id = id, title = parent.title, summary = parent.summary, workspace = parent.workspace, commit = parent.commit,
+      })
+    end
+  end
+  return parents
+end
+
+local function started(owner, isNewTurn)
+  local conversation = conversationOf(owner)
+  return {
+    kind = "started", queue = run.queue, owner = owner, profile = run.profile, conversation = conversation,
+    turn = run.queue == "turns" and TurnInput.assignment(conversation, owner, isNewTurn) or nil,
+    parents = run.queue == "tasks" and parentsOf(owner) or nil,
+  }
+end
+
+-- The same claim again means that the reply was lost. Any other delivery leaves the run alone.
+if run and run.state == "running" and run.claim == args.claim then return started(Settle.ownerOf(run), false) end
+if run and run.state == "ended" and run.endedBy == args.claim then return { kind = "ended", outcome = Runs.outcome(run) } end
+if not run or run.state ~= "queued" then return { kind = "repeated" } end
+
+local owner = Settle.ownerOf(run)
+
+local function stateChanged(reason)
+  Records.set(run, { workerId = worker.id, endedBy = args.claim })
+  Runs.finish(run, { kind = "state_changed", reason = reason })
+  log("warn", "run.state_changed", "The work changed between dispatch and start, so nothing was started",
+    { runId = run.id, ownerId = run.ownerId, queue = run.queue, reason = reason })
+  if not owner then Records.delete(run) elseif run.queue == "tasks" then Tasks.announce(owner) end
+  return { kind = "ended", outcome = Runs.outcome(run) }
+end
+
+if run.stop then return stateChanged(run.stop) end
+
+local conversation = conversationOf(owner)
+if run.queue == "turns" and not owner.input and not Conversations.hasMessages(conversation) and not Notices.areWaiting(conversation) then
+  local reply = stateChanged("nothing_to_do")
+  for _, runId in ipairs(Words.split(owner.runIds)) do call("EXPIRE", key("run", runId), 3600) end
+  Index.delete("turn", owner)
+  Conversations.setTurn(conversation, false)
+  return reply
+end
+
+local _, node = Lanes.route(run)
+local isElsewhere = node and node ~= worker.node
+local isOtherPool = worker.pool ~= run.pool and not (node and run.queue == "processes")
+if isElsewhere or isOtherPool then
+  Outbox.issue(run)
+  return { kind = "moved" }
+end
+
+local profile = run.profileName and Profiles.json(run.profileName)
+if run.queue ~= "processes" and conversation then
+  local hold = Profiles.hold(run.profileName)
+  local reason = hold and hold.reason or not profile and
+    'There is no profile "' .. run.profileName .. '" any more. Add it to drover.yaml and restart, or assign another.'
+  if reason then
+    Records.set(run, { workerId = worker.id, endedBy = args.claim })
+    return { kind = "ended", outcome = Settle.run(run, { kind = "deferred", cause = hold and "hold" or "setup", reason = reason }) }
+  end
+end
+
+Outbox.remove(run)
+Records.set(run, {
+  state = "running", startedAt = now, workerId = worker.id, node = worker.node, claim = args.claim,
+  profile = conversation and profile or nil,
+})
+call("SADD", key("runs-of", worker.id), run.id)
+if run.workspaceId then call("HSET", key("workspace", run.workspaceId), "node", worker.node) end
+Stats.time("wait " .. run.queue, now - run.queuedAt)
+Stats.thisMinute("started", 1)
+Stats.thisMinute("waitMs", now - run.queuedAt)
+
+local isNewTurn = run.queue == "turns" and not owner.input
+if run.queue == "processes" then
+  Processes.setStatus(owner, "running")
+elseif run.queue == "tasks" then
+  Tasks.setStatus(owner, "running")
+elseif isNewTurn then
+  TurnInput.take(conversation, owner, {})
+else
+  TurnInput.markRunning(owner)
+end
+return started(owner, isNewTurn)

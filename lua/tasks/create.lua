@@ -1,0 +1,63 @@
+#!lua
+-- @include tasks views
+-- Creates all of `tasks` or none. They come with parents before their children. One whose id or key is known is
+-- left as it is. With `runId`, an agent creates them, under that run's fence and within its bound.
+local function existing(entry)
+  local fields = entry.fields
+  return Records.load("task", fields.key and call("HGET", key("task-keys"), fields.board .. " " .. fields.key) or entry.id)
+end
+
+local problems, coming, fresh = {}, {}, 0
+for _, entry in ipairs(args.tasks) do
+  local fields = entry.fields
+  if not existing(entry) then
+    fresh = fresh + 1
+    local refusal = Profiles.refuseUnknown(fields.profile, entry.path .. "profile")
+    if refusal then table.insert(problems, refusal) end
+    for _, reference in ipairs(entry.dependsOn) do
+      if not coming[fields.board .. " " .. reference] and not Tasks.find(reference, fields.board) then
+        table.insert(problems, refuse("invalid", 'there is no task "' .. reference ..
+          '". Name a parent by its id, or by its key on the board "' .. fields.board .. '".', entry.path .. "dependsOn"))
+      end
+    end
+  end
+  if fields.key then coming[fields.board .. " " .. fields.key] = true end
+end
+if #problems > 0 then return { kind = "invalid", problems = problems } end
+
+local root
+if args.runId then
+  local run = Runs.fenced()
+  if not run then return refuse("conflict", "This run has ended.") end
+  local creator = Records.load("task", run.ownerId)
+  root = Records.load("task", creator.rootId) or creator
+  if count(root.descendants) + fresh > args.limits.agentTasks then
+    return refuse("full", "The agents of this task are at their limit of " .. args.limits.agentTasks ..
+      " created tasks. Do the work yourself, or say in your answer what is left.")
+  end
+  Records.add(root, "descendants", fresh)
+end
+
+local function create(entry)
+  local fields = entry.fields
+  fields.rootId = root and root.id
+  local task = Index.create("task", entry.id, fields)
+  if task.key then call("HSET", key("task-keys"), task.board .. " " .. task.key, task.id) end
+  call("SADD", key("boards"), task.board)
+  if task.conversationId then
+    Conversations.create(task.conversationId, {
+      taskId = task.id, workspaceId = task.id, workspace = task.workspace,
+      title = task.title, label = task.title, profile = task.profile, pool = task.pool,
+    })
+  end
+  local parents = {}
+  for _, reference in ipairs(entry.dependsOn) do table.insert(parents, Tasks.find(reference, task.board)) end
+  Tasks.setParents(task, parents)
+  Tasks.noteChange(task, "create", entry.author)
+  if entry.hold then Tasks.setStatus(task, "backlog") else Tasks.release(task) end
+  return task
+end
+
+local ids = {}
+for _, entry in ipairs(args.tasks) do table.insert(ids, (existing(entry) or create(entry)).id) end
+return { kind = "stored", created = fresh, ids = ids, view = #ids == 1 and Views.task(Records.load("task", ids[1])) or nil }

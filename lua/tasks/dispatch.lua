@@ -1,0 +1,20 @@
+#!lua flags=allow-oom
+-- @include tasks
+-- Dispatches up to `limit` ready tasks, by priority and then age, within each profile's `maxRunning`.
+local groups = Ready.openGroups()
+
+local function nextTaskId()
+  local bestId, bestScore
+  for _, group in ipairs(groups) do
+    local first = Profiles.freePlaces(group.profile) > 0 and call("ZRANGE", group.key, 0, 0, "WITHSCORES") or {}
+    if first[1] and (not bestId or tonumber(first[2]) < bestScore) then bestId, bestScore = first[1], tonumber(first[2]) end
+  end
+  return bestId
+end
+
+for _ = 1, args.limit do
+  local task = Records.load("task", nextTaskId())
+  if not task then return { hasMore = false } end
+  Tasks.dispatch(task)
+end
+return { hasMore = true }

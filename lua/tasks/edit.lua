@@ -1,0 +1,66 @@
+#!lua
+-- @include tasks views
+-- `fields` are set as given. `placement` holds those of profile, pool and workspace that were given.
+local task = Records.load("task", args.id)
+if not task then return Records.missing("task", args.id) end
+if task.status == "done" or task.status == "archived" then return { kind = "not_now", status = task.status } end
+if args.fields.command and task.conversationId then
+  return refuse("invalid", "an agent's task cannot become a command. Archive it, and add a new one.", "command")
+end
+
+local placement = {}
+for field, value in pairs(args.placement) do
+  if task[field] ~= value then placement[field] = value end
+end
+if placement.workspace and (task.status == "running" or call("HEXISTS", key("workspace", task.id), "head") == 1) then
+  return refuse("conflict", "The task has begun in its workspace, which cannot change now. Archive it, and add a new one.")
+end
+local refusal = placement.profile and Profiles.refuseUnknown(placement.profile)
+if refusal then return refusal end
+
+local function descendsFromTask(start)
+  local pending, seen = { start.id }, {}
+  while #pending > 0 do
+    local id = table.remove(pending)
+    if id == task.id then return true end
+    if not seen[id] then
+      seen[id] = true
+      for _, parentId in ipairs(Words.split(call("HGET", key("task", id), "parentIds") or nil)) do table.insert(pending, parentId) end
+    end
+  end
+  return false
+end
+
+local parents = {}
+for _, reference in ipairs(args.dependsOn or {}) do
+  local parent = Tasks.find(reference, task.board)
+  if not parent then
+    return refuse("invalid", 'there is no task "' .. reference .. '". Name a parent by its id, or by its key on the same board.', "dependsOn")
+  end
+  if descendsFromTask(parent) then
+    return refuse("invalid", '"' .. reference .. '" would close a cycle, since it is this task or depends on it. Leave it out.', "dependsOn")
+  end
+  table.insert(parents, parent)
+end
+
+Records.set(task, args.fields)
+if task.conversationId then Records.set(Records.load("conversation", task.conversationId), { title = task.title, label = task.title }) end
+if args.dependsOn then Tasks.setParents(task, parents) end
+Tasks.noteChange(task, "edit", args.author, args.detail)
+if next(placement) then Tasks.assign(task, placement) end
+
+local isUnderWay = task.status == "dispatched" or task.status == "running"
+local run = Records.load("run", task.runId)
+if isUnderWay and call("EXISTS", key("unmet", task.id)) == 1 then
+  Tasks.stop(task, "blocked")
+  Tasks.release(task)
+elseif task.status == "waiting" or task.status == "ready" then
+  Tasks.release(task)
+else
+  if run and run.state == "queued" and run.priority ~= task.priority then
+    Records.set(run, { priority = task.priority })
+    Outbox.issue(run)
+  end
+  Tasks.announce(task)
+end
+return { kind = "done", view = Views.task(task) }

@@ -1,0 +1,56 @@
+import { once } from "node:events";
+import type { Logger } from "pino";
+import type { Config } from "../config/config.js";
+import { createRedactor, type Redactor } from "../domain/redaction.js";
+import type { DuringOutage } from "../store/link.js";
+import { createStore, type ProfileMode, type Store } from "../store/store.js";
+import { Lanes } from "./lanes.js";
+
+/** What every role works with: the store, and the lanes that carry its outbox. */
+export interface Backend {
+  config: Config;
+  log: Logger;
+  redactor: Redactor;
+  store: Store;
+  lanes: Lanes;
+  /** Waits for Redis until `signal` aborts, checks it, and publishes the profiles. Gives the installation's id. */
+  open(profiles: ProfileMode, signal?: AbortSignal): Promise<string>;
+  close(): Promise<void>;
+}
+
+const LANES_READY_MS = 3000;
+
+export function createBackend(config: Config, log: Logger, duringOutage: DuringOutage): Backend {
+  const redactor = createRedactor(config.secrets);
+  const lanes = new Lanes(config, log);
+
+  /** Its connection can be a moment behind the store's. */
+  async function lanesReady(): Promise<void> {
+    if (lanes.redis.status === "ready") return;
+    await once(lanes.redis, "ready", { signal: AbortSignal.timeout(LANES_READY_MS) }).catch(() => {});
+  }
+
+  const store = createStore({
+    config,
+    log,
+    redactor,
+    duringOutage,
+    addJobs: (jobs) => lanesReady().then(() => lanes.add(jobs)),
+  });
+  return {
+    config,
+    log,
+    redactor,
+    store,
+    lanes,
+    async open(profiles, signal) {
+      const installationId = await store.open(profiles, signal);
+      await lanesReady();
+      return installationId;
+    },
+    async close() {
+      store.close();
+      await lanes.close();
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { Queue } from "bullmq";
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Config } from "../config/config.js";
+import { DEFAULT_NAME } from "../domain/fields.js";
+import { LIMITS } from "../domain/limits.js";
+import { messageOf } from "../domain/refusal.js";
+import type { QueueName } from "../domain/run.js";
+import type { Status } from "../domain/status.js";
+import { connect } from "../store/connection.js";
+import type { OutboxJob } from "../store/scripts.js";
+
+/** Records are the truth. A job only carries its run's id. */
+export interface JobPayload {
+  runId: string;
+}
+
+export const poolLane = (queue: QueueName, pool: string): string =>
+  pool === DEFAULT_NAME ? queue : `${queue}.pool.${pool}`;
+export const nodeLane = (queue: QueueName, node: string): string => `${queue}.node.${node}`;
+export const prefixOf = (config: Config): string => `{${config.namespace}}`;
+
+/** Ended jobs are there to be looked at. The runs keep the whole record. */
+const KEPT_JOBS = 1000;
+
+/** BullMQ takes the lowest number first, and none below 1. */
+const toJobPriority = (priority: number | null): number | undefined =>
+  priority === null ? undefined : LIMITS.priority + 1 - priority;
+
+/** The BullMQ queues, on one connection that fails at once while Redis is away. */
+export class Lanes {
+  readonly redis: Redis;
+  readonly #queues = new Map<string, Queue<JobPayload>>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly log: Logger,
+  ) {
+    this.redis = connect(config, () => {});
+    this.redis.setMaxListeners(0);
+  }
+
+  /** Throws while Redis is away, since a Queue that is made then never answers. */
+  queue(lane: string): Queue<JobPayload> {
+    if (this.redis.status !== "ready") throw new Error("Redis is not connected");
+    const known = this.#queues.get(lane);
+    if (known) return known;
+    const kept = { count: KEPT_JOBS, age: Math.ceil(this.config.retentionMs / 1000) };
+    const queue = new Queue<JobPayload>(lane, {
+      connection: this.redis,
+      prefix: prefixOf(this.config),
+      skipVersionCheck: true,
+      streams: { events: { maxLen: KEPT_JOBS } },
+      defaultJobOptions: { removeOnComplete: kept, removeOnFail: kept },
+    });
+    this.#queues.set(
+      lane,
+      queue.on("error", () => {}),
+    );
+    return queue;
+  }
+
+  /** Never rejects. The outbox entry stays until the start check, so the dispatcher adds what fails here. */
+  async add(jobs: OutboxJob[]): Promise<void> {
+    try {
+      await Promise.all(jobs.map((job) => this.#addOne(job)));
+    } catch (error) {
+      this.log.warn(
+        { event: "job.not_added", reason: messageOf(error) },
+        "A job could not be added; the dispatcher will add it",
+      );
+    }
+  }
+
+  async count(laneNames: string[]): Promise<Pick<Status, "queues" | "lanes">> {
+    const lanes = await Promise.all(
+      [...new Set(["processes", "turns", "tasks", ...laneNames])].map(async (name) => {
+        const queue = this.queue(name);
+        const [counts, paused] = await Promise.all([
+          queue.getJobCounts("wait", "prioritized", "active"),
+          queue.isPaused(),
+        ]);
+        return {
+          name,
+          waiting: (counts.wait ?? 0) + (counts.prioritized ?? 0),
+          active: counts.active ?? 0,
+          paused,
+        };
+      }),
+    );
+    const total = (queue: QueueName): Status["queues"][QueueName] =>
+      lanes
+        .filter(({ name }) => name.split(".")[0] === queue)
+        .reduce((sum, lane) => ({ waiting: sum.waiting + lane.waiting, active: sum.active + lane.active }), {
+          waiting: 0,
+          active: 0,
+        });
+    return { queues: { processes: total("processes"), turns: total("turns"), tasks: total("tasks") }, lanes };
+  }
+
+  /** Forgets a lane that was removed. */
+  async forget(lane: string): Promise<void> {
+    const queue = this.#queues.get(lane);
+    this.#queues.delete(lane);
+    await queue?.close();
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#queues.values()].map((queue) => queue.close()));
+    this.redis.disconnect();
+  }
+
+  async #addOne({ id, runId, lane, name, priority, replaces }: OutboxJob): Promise<void> {
+    await this.queue(lane).add(name, { runId }, { jobId: id, priority: toJobPriority(priority) });
+    if (replaces) await this.queue(replaces.lane).remove(replaces.id);
+  }
+}

@@ -1,0 +1,50 @@
+import type { Approval, Decision } from "../domain/approval.js";
+import { Refusal } from "../domain/refusal.js";
+import type { StoreContext } from "./context.js";
+import { createReader, type Reader } from "./reader.js";
+import { isWritten } from "./stored.js";
+import { approvalView } from "./views/conversation.js";
+
+interface ApprovalRequest {
+  id: string;
+  runId: string;
+  turnId: string;
+  command: string;
+  reason: string | null;
+  timeoutMs: number;
+}
+
+export interface ApprovalStore extends Reader<Approval> {
+  /** False if the run was replaced. */
+  request(request: ApprovalRequest): Promise<boolean>;
+  /** Refuses one that was resolved otherwise. The same answer again is harmless. */
+  answer(id: string, decision: Decision, author: string | null): Promise<Approval>;
+  /** Ends a pending one without an answer. Gives it as it then stands. */
+  close(id: string, status: "expired" | "withdrawn"): Promise<Approval>;
+}
+
+export function createApprovalStore(context: StoreContext): ApprovalStore {
+  const { run, redactor } = context;
+  return {
+    ...createReader(context, "approval", approvalView),
+
+    request: ({ command, reason, ...ids }) =>
+      run("conversations/request-approval", { ...ids, ...redactor.value({ command, reason }) }, isWritten),
+
+    async answer(id, decision, author) {
+      const status = decision === "allow" ? "allowed" : "denied";
+      const approval = await run(
+        "conversations/resolve-approval",
+        { id, status, author: redactor.value(author) },
+        approvalView,
+      );
+      if (approval.status === status) return approval;
+      throw new Refusal(
+        "conflict",
+        `The approval is already ${approval.status}, so this answer was not applied. The agent asks again if it needs to.`,
+      );
+    },
+
+    close: (id, status) => run("conversations/resolve-approval", { id, status }, approvalView),
+  };
+}

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { watchPatternSchema } from "../domain/process.js";
+import { profileSchema } from "../domain/profile.js";
+import { renderInput, turnInputSchema } from "../domain/turn-input.js";
+import { workspaceSchema } from "../domain/workspace.js";
+import { flag, json, listOf, maybe, number, text } from "./stored.js";
+import { storedCommand } from "./views/process.js";
+import { taskSettings } from "./views/task.js";
+
+// What the start check hands a worker.
+
+const conversation = z.object({
+  id: z.string(),
+  workspaceId: z.string(),
+  workspace: json(workspaceSchema),
+  taskId: text,
+});
+export type ConversationPlace = z.infer<typeof conversation>;
+
+export const turnAssignmentSchema = z.object({
+  id: z.string(),
+  input: json(turnInputSchema).transform(renderInput),
+  /** False if an earlier run took the input. */
+  isNew: z.boolean(),
+  /** Why the earlier run stopped, and the tools that it had not finished. */
+  cutOff: text,
+  unfinished: listOf(z.string()),
+  continuations: z.number(),
+  versionBefore: z.number(),
+});
+export type TurnAssignment = z.infer<typeof turnAssignmentSchema>;
+
+const launch = z.object({
+  command: storedCommand,
+  env: z.record(z.string(), z.string()),
+  watchPatterns: z.array(watchPatternSchema),
+  sandbox: profileSchema.nullable(),
+});
+
+const processWork = z.object({
+  queue: z.literal("processes"),
+  owner: z.object({
+    id: z.string(),
+    launch: json(launch),
+    cwd: text,
+    pty: flag,
+    timeoutMs: maybe(number),
+    outputBytes: number.default(0),
+  }),
+  conversation: maybe(conversation),
+});
+
+const turnWork = z.object({
+  queue: z.literal("turns"),
+  owner: z.object({ id: z.string() }),
+  profile: json(profileSchema),
+  conversation,
+  turn: turnAssignmentSchema,
+});
+
+const parent = z.object({
+  id: z.string(),
+  title: z.string(),
+  summary: text,
+  workspace: json(workspaceSchema),
+  commit: text,
+});
+export type Parent = z.infer<typeof parent>;
+
+const taskWork = z.object({
+  queue: z.literal("tasks"),
+  owner: taskSettings.extend({
+    answer: text,
+    lastFailure: text,
+    commit: text,
+    outputBytes: number.default(0),
+  }),
+  /** Both are null for a command. */
+  profile: maybe(json(profileSchema)),
+  conversation: maybe(conversation),
+  parents: listOf(parent),
+});
+
+export const workSchema = z.discriminatedUnion("queue", [processWork, turnWork, taskWork]);
+export type Work = z.infer<typeof workSchema>;
+export type ProcessWork = z.infer<typeof processWork>;
+export type TurnWork = z.infer<typeof turnWork>;
+export type TaskWork = z.infer<typeof taskWork>;

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import type { Diff } from "../domain/task.js";
+import type { StoreContext } from "./context.js";
+import { isWritten, json } from "./stored.js";
+
+const headSchema = z.object({
+  version: z.string(),
+  baseCommit: z.string().nullable(),
+  omitted: z.string().nullable(),
+});
+type Head = z.infer<typeof headSchema>;
+
+/** `workspace:ID` holds a checkpoint's head and diff, and the node that last had the files. `bundle:ID` holds the files. */
+export interface CheckpointStore {
+  head(workspaceId: string): Promise<Head | null>;
+  load(workspaceId: string): Promise<{ head: Head; bundle: Buffer | null } | null>;
+  save(runId: string, head: Head, bundle: Buffer | null | "keep", diff: Diff | null): Promise<boolean>;
+}
+
+export function createCheckpointStore({ run, link }: StoreContext): CheckpointStore {
+  async function head(workspaceId: string): Promise<Head | null> {
+    const stored = await link.send((redis) => redis.hget(link.key("workspace", workspaceId), "head"));
+    return stored === null ? null : json(headSchema).parse(stored);
+  }
+
+  return {
+    head,
+
+    async load(workspaceId) {
+      // Two reads, since a script's JSON cannot carry the bundle. They belong together if the head did not move.
+      for (let before = await head(workspaceId); before !== null;) {
+        const bundle = await link.send((redis) => redis.getBuffer(link.key("bundle", workspaceId)));
+        const after = await head(workspaceId);
+        if (after?.version === before.version) return { head: before, bundle };
+        before = after;
+      }
+      return null;
+    },
+
+    save(runId, newHead, bundle, diff) {
+      const isNew = bundle !== null && bundle !== "keep";
+      const args = {
+        runId,
+        head: JSON.stringify(newHead),
+        diff: diff && JSON.stringify(diff),
+        bundle: isNew ? "new" : (bundle ?? "none"),
+      };
+      return run("runs/save-checkpoint", args, isWritten, { blobs: isNew ? [bundle] : [] });
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { QueueName } from "../domain/run.js";
+import type { StoreContext } from "./context.js";
+import { listOf, nothing } from "./stored.js";
+
+export interface WorkerIdentity {
+  id: string;
+  pid: number;
+  host: string;
+  node: string;
+  pool: string;
+  queues: QueueName[];
+  concurrency: number;
+  leaseMs: number;
+}
+
+export interface WorkerState {
+  /** The queues whose node lane it takes work from. */
+  serves: QueueName[];
+  draining: boolean;
+}
+
+const renewal = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("expelled") }),
+  z.object({
+    kind: z.literal("renewed"),
+    runs: listOf(z.object({ id: z.string(), nudges: z.number() })),
+    /** Grows whenever a worker leaves the fleet. */
+    departures: z.number(),
+  }),
+]);
+export type Renewal = z.infer<typeof renewal>;
+
+export interface FleetStore {
+  join(worker: WorkerIdentity, state: WorkerState): Promise<void>;
+  /** Fails at once during an outage, so that the caller knows when the renewal that counted was sent. */
+  renew(id: string, state: WorkerState): Promise<Renewal>;
+  /** Its children must be gone. Whatever it still holds is lost, for `reason`. */
+  leave(id: string, reason: string): Promise<void>;
+  /** Removes workers that have been suspect for `graceMs`. Gives how many are still suspect. */
+  reap(graceMs: number): Promise<number>;
+  deadAmong(workerIds: string[]): Promise<string[]>;
+  /** Says whether more are due. */
+  fireTimers(): Promise<boolean>;
+  wakeDeferred(): Promise<void>;
+}
+
+const stateFields = ({ serves, draining }: WorkerState): object => ({ serves: serves.join(" "), draining });
+
+export function createFleetStore({ run, link }: StoreContext): FleetStore {
+  return {
+    join: ({ id, queues, ...worker }, state) =>
+      run(
+        "fleet/join",
+        { id, fields: { ...worker, queues: queues.join(" "), ...stateFields(state) } },
+        nothing,
+      ),
+    renew: (id, state) => run("fleet/renew", { id, ...stateFields(state) }, renewal, { isUrgent: true }),
+    leave: (id, reason) => run("fleet/leave", { id, reason }, nothing),
+    reap: async (graceMs) =>
+      (await run("fleet/reap", { graceMs }, z.object({ suspects: z.number() }))).suspects,
+    async deadAmong(workerIds) {
+      if (workerIds.length === 0) return [];
+      const leases = await link.send((redis) => redis.zmscore(link.key("leases"), ...workerIds));
+      return workerIds.filter((_, index) => leases[index] === null);
+    },
+    fireTimers: async () => (await run("fleet/fire-timers", {}, z.object({ hasMore: z.boolean() }))).hasMore,
+    wakeDeferred: () => run("fleet/wake-deferred", {}, nothing),
+  };
+}

@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Config } from "../config/config.js";
+import type { Refusal } from "../domain/refusal.js";
+import { connect, isOutage, outageRefusal, refusalFor } from "./connection.js";
+
+/** What a command does while Redis is away. A server refuses; a worker waits, since its writes are safe to repeat. */
+export type DuringOutage = "refuse" | "wait";
+
+const RETRY_MS = 100;
+
+/** The store's connection for commands. */
+export class Link {
+  readonly prefix: string;
+  readonly redis: Redis;
+  #lastError: unknown = new Error("not connected yet");
+  #isAway = false;
+  #isClosed = false;
+
+  constructor(
+    private readonly config: Config,
+    log: Logger,
+    private readonly duringOutage: DuringOutage,
+  ) {
+    this.prefix = `{${config.namespace}}:`;
+    this.redis = connect(config, (error) => {
+      this.#lastError = error;
+      if (!this.#isAway && !refusalFor(config, error))
+        log.warn({ event: "redis.away" }, outageRefusal(config, error).message);
+      this.#isAway = true;
+    });
+    this.redis.on("ready", () => {
+      if (this.#isAway) log.info({ event: "redis.back" }, "Redis is back");
+      this.#isAway = false;
+      this.#lastError = new Error("the connection was closed");
+    });
+  }
+
+  key(...parts: (string | number)[]): string {
+    return this.prefix + parts.join(":");
+  }
+
+  async send<Reply>(command: (redis: Redis) => Promise<Reply>, isUrgent = false): Promise<Reply> {
+    for (;;) {
+      try {
+        return await command(this.redis);
+      } catch (error) {
+        if (!isOutage(error)) throw refusalFor(this.config, error) ?? error;
+        if (isUrgent || this.duringOutage === "refuse" || this.#isClosed)
+          throw outageRefusal(this.config, this.redis.status === "ready" ? error : this.#lastError);
+      }
+      await sleep(RETRY_MS);
+    }
+  }
+
+  /** Waits for the connection. A wrong password or certificate is refused, since waiting would not mend it. */
+  async connected(signal?: AbortSignal): Promise<void> {
+    while (this.redis.status !== "ready") {
+      const refusal = refusalFor(this.config, this.#lastError);
+      if (refusal) throw refusal;
+      if (signal?.aborted || this.#isClosed) throw this.outage();
+      await sleep(this.#isAway ? RETRY_MS : 2);
+    }
+  }
+
+  outage(): Refusal {
+    return outageRefusal(this.config, this.#lastError);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.redis.disconnect();
+  }
+}

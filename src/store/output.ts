@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { logSchema, type Log } from "../domain/process.js";
+import type { StoreContext } from "./context.js";
+
+const logWithStatus = logSchema.extend({ status: z.string() });
+
+/** A negative `offset` counts from the end. With `wait`, it holds until there is output, or none is to come. */
+export type ReadLog = (id: string, offset: number, wait?: AbortSignal) => Promise<Log>;
+
+export function createLogReader(
+  { run, changes }: StoreContext,
+  kind: "process" | "task",
+  liveStatuses: string[],
+): ReadLog {
+  return async (id, offset, wait) => {
+    const read = (): Promise<z.infer<typeof logWithStatus>> =>
+      run("reads/output", { kind, id, offset }, logWithStatus);
+    const { text, nextOffset, droppedBytes } = await (wait
+      ? changes.until(id, read, (log) => log.text !== "" || !liveStatuses.includes(log.status), wait)
+      : read());
+    return { text, nextOffset, droppedBytes };
+  };
+}

@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { outcomeKindSchema } from "../domain/run.js";
+import { minuteSchema, type Minute, type Status } from "../domain/status.js";
+import { taskStatusSchema } from "../domain/task.js";
+import type { StoreContext } from "./context.js";
+import { listOf, maybe, time } from "./stored.js";
+import { workerView } from "./views/worker.js";
+
+export interface Overview {
+  /** The status, but for what BullMQ counts. */
+  status(): Promise<Omit<Status, "queues" | "lanes"> & { laneNames: string[] }>;
+  /** Every lane that has been given a job. */
+  laneNames(): Promise<string[]>;
+  /** The last `count` minutes, oldest first. */
+  minutes(count: number): Promise<Minute[]>;
+  /** Counters that only grow, by the names that `Stats` in Lua gives them. */
+  totals(): Promise<Record<string, number>>;
+}
+
+const MINUTE_MS = 60_000;
+
+const status = z.object({
+  workers: listOf(workerView),
+  demand: z.record(z.string(), z.number()),
+  profiles: listOf(z.object({ name: z.string(), hold: maybe(z.object({ reason: z.string() })) })),
+  tasks: z.record(z.string(), z.number()),
+  lanes: listOf(z.string()),
+  boards: listOf(z.string()),
+  lastTickAt: maybe(time),
+});
+
+function toMinute(minute: number, fields: Record<string, string>): Minute {
+  const started = Number(fields.started ?? 0);
+  return minuteSchema.parse({
+    at: new Date(minute * MINUTE_MS).toISOString(),
+    started,
+    meanWaitMs: started > 0 ? Number(fields.waitMs ?? 0) / started : null,
+    outcomes: Object.fromEntries(outcomeKindSchema.options.map((kind) => [kind, Number(fields[kind] ?? 0)])),
+  });
+}
+
+export function createOverview({ run, link }: StoreContext): Overview {
+  return {
+    async status() {
+      const reply = await run("reads/status", { taskStatuses: taskStatusSchema.options }, status);
+      return {
+        workers: reply.workers.toSorted((a, b) => a.startedAt.localeCompare(b.startedAt)),
+        pools: Object.fromEntries(Object.entries(reply.demand).map(([pool, demand]) => [pool, { demand }])),
+        dispatcher: { lastTickAt: reply.lastTickAt },
+        profiles: reply.profiles
+          .map(({ name, hold }) => ({ name, waitingReason: hold?.reason ?? null }))
+          .toSorted((a, b) => a.name.localeCompare(b.name)),
+        boards: reply.boards.toSorted(),
+        tasks: reply.tasks,
+        laneNames: reply.lanes.toSorted(),
+      };
+    },
+
+    laneNames: () => link.send((redis) => redis.smembers(link.key("lanes"))),
+
+    minutes: (count) =>
+      link.send(async (redis) => {
+        const [seconds] = await redis.time();
+        const minutes = Array.from(
+          { length: count },
+          (_, index) => Math.floor(Number(seconds) / 60) - count + 1 + index,
+        );
+        return Promise.all(
+          minutes.map(async (minute) => toMinute(minute, await redis.hgetall(link.key("minute", minute)))),
+        );
+      }),
+
+    async totals() {
+      const totals = await link.send((redis) => redis.hgetall(link.key("totals")));
+      return Object.fromEntries(Object.entries(totals).map(([name, value]) => [name, Number(value)]));
+    },
+  };
+}

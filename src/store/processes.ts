@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { describeCommand } from "../domain/command.js";
+import { newId } from "../domain/ids.js";
+import type { Process, ProcessRequest } from "../domain/process.js";
+import type { Profile } from "../domain/profile.js";
+import { Refusal } from "../domain/refusal.js";
+import { watchPatternProblem } from "../domain/watch.js";
+import type { StoreContext } from "./context.js";
+import { labelOf } from "./label.js";
+import { createLogReader, type ReadLog } from "./output.js";
+import { createReader, type Reader } from "./reader.js";
+import { processView } from "./views/process.js";
+
+/** An agent's process runs in its sandbox, and is created under its run's fence. */
+interface StartedByAgent {
+  runId: string;
+  profile: Profile;
+}
+
+export interface ProcessStore extends Reader<Process> {
+  /** The same `id` again gives the same process. */
+  create(request: ProcessRequest, id?: string, agent?: StartedByAgent): Promise<Process>;
+  kill(id: string): Promise<Process>;
+  consume(id: string): Promise<Process>;
+  sendInput(id: string, input: { text: string; eof: boolean }, inputId?: string): Promise<Process>;
+  readLog: ReadLog;
+}
+
+const created = z.object({ view: processView }).transform(({ view }) => view);
+
+function refuseBadPatterns({ watchPatterns }: ProcessRequest): void {
+  const problems = watchPatterns.flatMap((pattern, index) => {
+    const message = watchPatternProblem(pattern);
+    return message === null ? [] : [{ field: `watchPatterns.${index}`, message }];
+  });
+  if (problems.length > 0) throw Refusal.ofFields(problems);
+}
+
+export function createProcessStore(context: StoreContext): ProcessStore {
+  const { run, redactor } = context;
+  return {
+    ...createReader(context, "process", processView),
+    readLog: createLogReader(context, "process", ["queued", "running"]),
+
+    async create(request, id = newId("proc"), agent) {
+      refuseBadPatterns(request);
+      const { command, env, timeout, watchPatterns, ...settings } = request;
+      const shown = redactor.value(command);
+      const fields = {
+        ...settings,
+        command: JSON.stringify(shown),
+        label: labelOf(describeCommand(shown)),
+        watchPatterns: JSON.stringify(redactor.value(watchPatterns)),
+        timeoutMs: timeout,
+        // Unmasked, since it has to run. It is never sent out, and is deleted when the process ends.
+        launch: JSON.stringify({ command, env, watchPatterns, sandbox: agent?.profile ?? null }),
+      };
+      return run(
+        "processes/create",
+        { id, fields, runId: agent?.runId, isInWorkspace: request.cwd === null },
+        created,
+      );
+    },
+
+    kill: (id) => run("processes/kill", { id }, processView),
+    consume: (id) => run("processes/consume", { id }, processView),
+    sendInput: (id, input, inputId = newId("msg")) =>
+      run("processes/send-input", { id, inputId, ...input }, processView),
+  };
+}

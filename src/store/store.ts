@@ -1,0 +1,108 @@
+import type { Logger } from "pino";
+import type { Config } from "../config/config.js";
+import type { Message } from "../domain/conversation.js";
+import type { Redactor } from "../domain/redaction.js";
+import type { Turn } from "../domain/turn.js";
+import { createAgentWorkStore, type AgentWorkStore } from "./agent-work.js";
+import { createApprovalStore, type ApprovalStore } from "./approvals.js";
+import { Changes } from "./changes.js";
+import { createCheckpointStore, type CheckpointStore } from "./checkpoints.js";
+import type { StoreContext } from "./context.js";
+import { createConversationStore, type ConversationStore } from "./conversations.js";
+import { createEventStore, type EventStore } from "./events.js";
+import { createFleetStore, type FleetStore } from "./fleet.js";
+import { checkStore } from "./format.js";
+import { Link, type DuringOutage } from "./link.js";
+import { createOverview, type Overview } from "./overview.js";
+import { createProcessStore, type ProcessStore } from "./processes.js";
+import { createReader, type Reader } from "./reader.js";
+import { createRunStore, type RunStore } from "./runs.js";
+import { createScripts, type OutboxJob } from "./scripts.js";
+import { nothing } from "./stored.js";
+import { createTaskStore, type TaskStore } from "./tasks.js";
+import { messageView } from "./views/conversation.js";
+import { turnView } from "./views/turn.js";
+
+export interface StoreOptions {
+  config: Config;
+  log: Logger;
+  redactor: Redactor;
+  duringOutage: DuringOutage;
+  /** Adds the jobs that a change put in the outbox. It must not reject: a job that is not added is repaired later. */
+  addJobs: (jobs: OutboxJob[]) => Promise<void>;
+}
+
+/** How a role's profiles meet those in the store: see `lua/fleet/publish-profiles.lua`. */
+export type ProfileMode = "replace" | "update" | "fill";
+
+export interface Store {
+  /** Waits for Redis until `signal` aborts, checks it, and publishes the profiles. Gives the installation's id. */
+  open(profiles: ProfileMode, signal?: AbortSignal): Promise<string>;
+  /** Resolves only if Redis would take new work now. */
+  probe(): Promise<void>;
+  close(): void;
+  changes: Changes;
+  processes: ProcessStore;
+  conversations: ConversationStore;
+  messages: Reader<Message>;
+  turns: Reader<Turn>;
+  approvals: ApprovalStore;
+  tasks: TaskStore;
+  runs: RunStore;
+  agentWork: AgentWorkStore;
+  checkpoints: CheckpointStore;
+  fleet: FleetStore;
+  events: EventStore;
+  overview: Overview;
+}
+
+/** Records are the truth, and every change to one is a single script. Call `open` before anything else. */
+export function createStore({ config, log, redactor, duringOutage, addJobs }: StoreOptions): Store {
+  const link = new Link(config, log, duringOutage);
+  const changes = new Changes(config, link.prefix);
+  const context: StoreContext = { link, changes, redactor, run: createScripts(link, log, addJobs) };
+  let installationId: string | null = null;
+
+  async function prepare(mode: ProfileMode): Promise<string> {
+    const id = await checkStore(context, config, installationId);
+    const profiles = Object.fromEntries(
+      Object.entries(config.profiles).map(([name, profile]) => [name, JSON.stringify(profile)]),
+    );
+    await context.run("fleet/publish-profiles", { mode, profiles }, nothing);
+    return (installationId = id);
+  }
+
+  // A Redis without persistence comes back empty.
+  link.redis.on("ready", () => {
+    if (installationId !== null)
+      prepare("fill").catch((error: unknown) => log.warn({ err: error }, "Could not check the store again"));
+  });
+
+  return {
+    async open(profiles, signal) {
+      await link.connected(signal);
+      return prepare(profiles);
+    },
+    async probe() {
+      if (installationId === null) throw link.outage();
+      await context.run("fleet/probe", {}, nothing, { isUrgent: true });
+    },
+    close() {
+      link.close();
+      changes.close();
+    },
+    changes,
+    processes: createProcessStore(context),
+    conversations: createConversationStore(context),
+    messages: createReader(context, "message", messageView),
+    turns: createReader(context, "turn", turnView),
+    approvals: createApprovalStore(context),
+    tasks: createTaskStore(context),
+    runs: createRunStore(context),
+    agentWork: createAgentWorkStore(context),
+    checkpoints: createCheckpointStore(context),
+    fleet: createFleetStore(context),
+    events: createEventStore(context),
+    overview: createOverview(context),
+  };
+}

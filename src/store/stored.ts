@@ -1,0 +1,37 @@
+import { z } from "zod";
+
+// How the strings in Redis, and Lua's JSON, are read. Lua has no null, and writes an empty list as `{}`.
+
+export const listOf = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
+  z.preprocess((value) => (Array.isArray(value) ? value : []), z.array(item));
+
+export const maybe = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | null> =>
+  schema.optional().transform((value) => value ?? null);
+
+export const json = <Value>(schema: z.ZodType<Value>): z.ZodType<Value> =>
+  z
+    .string()
+    .transform((source): unknown => JSON.parse(source))
+    .pipe(schema);
+
+export const text = maybe(z.string());
+export const number = z.coerce.number();
+export const count = number.default(0);
+export const flag = z.unknown().optional().transform(Boolean);
+export const time = number.transform((ms) => new Date(ms).toISOString());
+export const words = text.transform((value) => (value ? value.split(" ") : []));
+
+export const usageFields = {
+  inputTokens: count,
+  cachedInputTokens: count,
+  outputTokens: count,
+  totalTokens: count,
+};
+
+/** The reply of a script that has nothing to say. */
+export const nothing = z.unknown().transform(() => {});
+
+/** The reply of a write under a run's fence: whether it was accepted. */
+export const isWritten = z
+  .object({ kind: z.enum(["written", "fenced"]) })
+  .transform(({ kind }) => kind === "written");

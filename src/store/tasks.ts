@@ -1,0 +1,158 @@
+import { z } from "zod";
+import { newId } from "../domain/ids.js";
+import { Refusal } from "../domain/refusal.js";
+import { actionsFor, STATES_FOR, type TaskAction } from "../domain/task-actions.js";
+import { parentsFirst } from "../domain/task-order.js";
+import {
+  diffSchema,
+  taskStatusSchema,
+  type Diff,
+  type Task,
+  type TaskEditRequest,
+  type TaskRequest,
+} from "../domain/task.js";
+import type { StoreContext } from "./context.js";
+import { createLogReader, type ReadLog } from "./output.js";
+import { createReader, type Reader } from "./reader.js";
+import { json, listOf, maybe } from "./stored.js";
+import { commentFields, editedFields, newTaskFields } from "./task-fields.js";
+import { taskView } from "./views/task.js";
+
+/** `runId` says that a task's agent does it, under that run's fence. The same `id` again changes nothing. */
+interface Origin {
+  id?: string;
+  runId?: string;
+}
+
+export interface ActionRequest {
+  author?: string | null;
+  /** For `reject`, the comment that goes to the agent. */
+  reason?: string | null;
+  profile?: string;
+}
+
+export interface TaskStore extends Reader<Task> {
+  /** A known key on the same board gives the existing task. */
+  create(request: TaskRequest, origin?: Origin): Promise<{ task: Task; isNew: boolean }>;
+  /** All or nothing. Parents may be named by the key of another in the list. Gives the ids in the order asked for. */
+  createMany(
+    requests: TaskRequest[],
+    idOf?: (index: number) => string,
+  ): Promise<{ ids: string[]; created: number }>;
+  edit(id: string, edit: TaskEditRequest): Promise<Task>;
+  act(id: string, action: TaskAction, request?: ActionRequest, origin?: Origin): Promise<Task>;
+  comment(id: string, comment: { text: string; author: string | null }, origin?: Origin): Promise<Task>;
+  readLog: ReadLog;
+  readDiff(id: string): Promise<Diff>;
+  /** Dispatches ready tasks, up to a batch. Says whether there may be more. */
+  dispatch(): Promise<boolean>;
+}
+
+const DISPATCHED_AT_ONCE = 100;
+
+export function createTaskStore(context: StoreContext): TaskStore {
+  const { run, link, redactor } = context;
+  const view = taskView(redactor);
+  const reader = createReader(context, "task", view);
+  const stored = z.object({
+    kind: z.literal("stored"),
+    created: z.number(),
+    ids: listOf(z.string()),
+    view: maybe(view),
+  });
+  const invalid = z.object({
+    kind: z.literal("invalid"),
+    problems: z.array(z.object({ field: z.string(), message: z.string() })),
+  });
+  const creation = z.discriminatedUnion("kind", [stored, invalid]);
+  const change = z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("done"), view }),
+    z.object({ kind: z.literal("not_now"), status: taskStatusSchema }),
+  ]);
+
+  async function store(tasks: object[], runId?: string): Promise<z.infer<typeof stored>> {
+    const reply = await run("tasks/create", { tasks, runId }, creation);
+    if (reply.kind === "invalid") throw Refusal.ofFields(reply.problems);
+    return reply;
+  }
+
+  async function apply(verb: string, script: string, args: object): Promise<Task> {
+    const reply = await run(script, args, change);
+    if (reply.kind === "done") return reply.view;
+    const allowed = actionsFor(reply.status);
+    const remedy =
+      allowed.length > 0 ? `In this state it takes: ${allowed.join(", ")}.` : "Add a new task instead.";
+    throw new Refusal("conflict", `Cannot ${verb} a task whose status is "${reply.status}". ${remedy}`);
+  }
+
+  return {
+    ...reader,
+    readLog: createLogReader(context, "task", ["backlog", "waiting", "ready", "dispatched", "running"]),
+
+    async create(request, { id = newId("task"), runId } = {}) {
+      parentsFirst([request], () => "");
+      const reply = await store([{ id, path: "", ...newTaskFields(request, redactor) }], runId);
+      return { task: reply.view ?? (await reader.get(id)), isNew: reply.created > 0 };
+    },
+
+    async createMany(requests, idOf = () => newId("task")) {
+      const pathOf = (index: number): string => `tasks.${index}.`;
+      const entries = requests.map((request, index) => ({
+        id: idOf(index),
+        path: pathOf(index),
+        ...newTaskFields(request, redactor),
+      }));
+      const order = parentsFirst(requests, pathOf);
+      const reply = await store(order.flatMap((index) => entries[index] ?? []));
+      const ids: string[] = [];
+      for (const [place, id] of reply.ids.entries()) ids[order[place] ?? place] = id;
+      return { ids, created: reply.created };
+    },
+
+    edit: (id, edit) => apply("edit", "tasks/edit", { id, ...editedFields(edit, redactor) }),
+
+    act(id, action, request = {}, { id: actionId = newId("note"), runId } = {}) {
+      const { author = null, reason = null, profile } = redactor.value(request);
+      const comment =
+        action === "reject"
+          ? commentFields(actionId, reason ?? "Rejected, with no comment.", author, "rejection")
+          : null;
+      const allowedIn = STATES_FOR[action].join(" ");
+      return apply(action, "tasks/act", {
+        id,
+        action,
+        actionId,
+        runId,
+        allowedIn,
+        author,
+        profile,
+        comment,
+        detail: reason ?? profile,
+      });
+    },
+
+    comment(id, request, { id: commentId = newId("note"), runId } = {}) {
+      const { text, author } = redactor.value(request);
+      return run(
+        "tasks/comment",
+        { id, runId, comment: commentFields(commentId, text, author, runId ? "own" : "comment") },
+        view,
+      );
+    },
+
+    async readDiff(id) {
+      const { workspace } = await reader.get(id);
+      if (workspace.kind === "dir")
+        throw new Refusal(
+          "conflict",
+          `Drover keeps no diff of a folder that you own. Run "git diff" in ${workspace.path}.`,
+        );
+      const diff = await link.send((redis) => redis.hget(link.key("workspace", id), "diff"));
+      return diff === null ? { diff: "", isTruncated: false } : json(diffSchema).parse(diff);
+    },
+
+    dispatch: async () =>
+      (await run("tasks/dispatch", { limit: DISPATCHED_AT_ONCE }, z.object({ hasMore: z.boolean() })))
+        .hasMore,
+  };
+}
