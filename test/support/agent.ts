@@ -25,10 +25,12 @@ export function gate() {
 
 /** Stands still until it is started, so that a slow machine cannot be taken for a silent model. */
 function heldClock() {
-  let startedMs = null;
+  let [passedMs, startedMs] = [0, null];
+  const nowMs = () => passedMs + (startedMs === null ? 0 : performance.now() - startedMs);
   return {
-    nowMs: () => (startedMs === null ? 0 : performance.now() - startedMs),
+    nowMs,
     start: () => void (startedMs ??= performance.now()),
+    stop: () => void ([passedMs, startedMs] = [nowMs(), null]),
   };
 }
 
@@ -44,7 +46,7 @@ export async function processesWith(name, value) {
 }
 
 /** The real runtime, keeper and Codex against a scripted model, with a history kept as a worker keeps it. */
-export async function startAgent({ onTestFinished }, script, options = {}) {
+export async function startAgent({ expect, onTestFinished }, script, options = {}) {
   const { codeMode = false, config = {}, bin = null, settings = {}, tools = ["lookup"] } = options;
   // Not under /tmp, which the sandbox leaves writable.
   const root = await mkdtemp("/var/tmp/drover-agent-");
@@ -60,7 +62,10 @@ export async function startAgent({ onTestFinished }, script, options = {}) {
 
   const clock = heldClock();
   const env = { PATH: process.env.PATH, HOME: root, CODEX_HOME: home, ...options.env };
-  const runtime = createCodexRuntime({ spawner: keeper, clock, env });
+  let codexOutput = "";
+  const overhear = (request) => (chunk) => ((codexOutput += chunk), request.onOutput(chunk));
+  const spawner = { spawn: (request) => keeper.spawn({ ...request, onOutput: overhear(request) }) };
+  const runtime = createCodexRuntime({ spawner, clock, env });
   const codex = { bin, config: { ...scriptedCodexConfig(model.url, { codeMode }), ...config } };
   const agent = {
     root,
@@ -76,6 +81,8 @@ export async function startAgent({ onTestFinished }, script, options = {}) {
     history: [],
     events: [],
     eventsOf: (kind) => agent.events.filter((event) => event.kind === kind),
+    /** Resolves once Codex has sent `text`, for what gives no event. */
+    heard: async (text) => await expect.poll(() => codexOutput.includes(text)).toBe(true),
     processes: () => processesWith("DROVER_RUN_ID", agent.runId),
     codexPid: async () => (await agent.processes()).find(({ argv }) => argv.includes("app-server")).pid,
     tryOpen: (request = {}) =>

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Deferred, Retired, TurnEnding } from "../runtime.js";
 import type { Candidate } from "./answer.js";
 import type { CodexTurn, RateLimits, TurnError } from "./protocol.js";
-import { REMEDY_BY_SIGN_IN, type SignIn } from "./sign-in.js";
+import { missingKeyReason, REMEDY_BY_SIGN_IN, type SignIn } from "./sign-in.js";
 
 /** How Codex's work on a turn stopped. */
 export type Stop =
@@ -82,8 +82,7 @@ function deferralOf(error: TurnError, circumstances: Circumstances): Deferred | 
   }
   const variable = /^Missing environment variable: `(.+?)`/.exec(words)?.[1];
   if (variable === undefined) return null;
-  const reason = `The model's provider needs ${variable}. Set it on the worker, and start the worker again.`;
-  return { kind: "deferred", cause: "setup", reason, isMended };
+  return { kind: "deferred", cause: "setup", reason: missingKeyReason(variable), isMended };
 }
 
 export const isContextOverflow = (error: TurnError | null): boolean =>

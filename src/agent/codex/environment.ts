@@ -17,12 +17,11 @@ export function codexEnvironment(env: Environment, profile: Profile): Record<str
   const usesAws = settingsText.includes("amazon-bedrock");
   const isNeeded = (name: string): boolean =>
     named.has(name) || CODEX_OWN.test(name) || (usesAws && name.startsWith("AWS_"));
+  const commandEnv = childEnvironment(env, profile.env);
+  // Codex picks the commands' variables without regard to case, so a namesake of one would reach them too.
+  const taken = new Set(Object.keys(commandEnv).map((name) => name.toUpperCase()));
   const needed = Object.entries(env).flatMap(([name, value]): [string, string][] =>
-    value !== undefined && isNeeded(name) ? [[name, value]] : [],
+    value !== undefined && isNeeded(name) && !taken.has(name.toUpperCase()) ? [[name, value]] : [],
   );
-  return {
-    ...Object.fromEntries(needed),
-    ...childEnvironment(env, profile.env),
-    CODEX_HOME: ensureHome(env),
-  };
+  return { ...Object.fromEntries(needed), ...commandEnv, CODEX_HOME: ensureHome(env) };
 }

@@ -37,7 +37,7 @@ export function setupFault(said: string | null, env: Environment): string | null
   if (/CODEX_HOME|permission denied|read-only file system/i.test(said)) {
     return `Codex cannot use its home (${said}). Make ${home} a folder that the worker can write to, or set CODEX_HOME.`;
   }
-  if (!/config|model.provider/i.test(said)) return null;
+  if (!/config|model.provider| in `[^`]+`/i.test(said)) return null;
   return `Codex refused its settings (${said}). Correct the profile's codex.config, or config.toml in ${home}.`;
 }
 

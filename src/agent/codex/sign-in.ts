@@ -16,6 +16,9 @@ export const REMEDY_BY_SIGN_IN: Record<SignIn, string> = {
   provider: "Correct the key that the provider's env_key names on the worker.",
 };
 
+export const missingKeyReason = (variable: string): string =>
+  `The model's provider needs ${variable}. Set it on the worker, and start the worker again.`;
+
 const apiKeyOf = (env: Environment): string => env.OPENAI_API_KEY?.trim() ?? "";
 
 /** A key from the environment is kept in memory, and leaves a stored sign-in as it is. */

@@ -53,7 +53,6 @@ export class Thread {
     this.#compactionCount = 0;
   }
 
-  /** Codex echoes the items before it replies. */
   async restore(history: HistoryEntry[]): Promise<void> {
     const items = toInjectedItems(history);
     if (items.length > 0) await this.#connection.request("thread/inject_items", { threadId: this.id, items });

@@ -123,11 +123,15 @@ export class Turn implements Listener {
       this.#watchdog.signOfLife();
       this.#retrying = null;
     }
+    // The echoes of a restored history can come as late as just before `turn/started`.
+    const isInExchange = Boolean(this.#exchange?.turnId);
+    if (method === "rawResponseItem/completed" && !isInExchange) {
+      if (this.#isStopped) this.#recorder.observeLate(notification);
+      return;
+    }
     this.#activity.observe(notification);
     this.#narrator.observe(notification);
-    // Between exchanges, raw items are the echoes of a restored history.
-    if (this.#exchange) this.#recorder.observe(notification);
-    else if (this.#isStopped) this.#recorder.observeLate(notification);
+    if (isInExchange) this.#recorder.observe(notification);
     this.#candidate = nextCandidate(this.#candidate, notification);
 
     if (method === "error") this.#retrying = params.error;

@@ -1,3 +1,9 @@
+/**
+ * A process that has this variable is spared TERM, and gets only the KILL. It is for a sandbox's own processes,
+ * whose death would kill the command inside before it could clean up.
+ */
+export const WRAPPER_MARKER = "DROVER_WRAPPER";
+
 export interface SpawnRequest {
   /** The child sees it as DROVER_RUN_ID. */
   runId: string;

@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Exit } from "./child.js";
+import { type Exit, WRAPPER_MARKER } from "./child.js";
 import { EXIT_FD, GATE_FD } from "./launch.js";
 import { hasProcessTable, type ProcessId, readStartTicks } from "./process-table.js";
 import {
@@ -77,6 +77,11 @@ export class KeptChild {
     this.#grace = setTimeout(() => void this.killNow(), TERM_GRACE_MS);
     // Look first: once parents die, parentage no longer leads to their children.
     const members = membersOf([this.tree]);
+    const commands = members.filter(({ pid }) => !hasVariable(pid, WRAPPER_MARKER));
+    if (commands.length > 0 && commands.length < members.length) {
+      for (const { pid } of commands) signal(pid, "SIGTERM");
+      return;
+    }
     // A signal to the group also reaches a process that is being forked at this moment.
     if (members.some(({ group }) => group === this.root.pid)) signal(-this.root.pid, "SIGTERM");
     for (const { pid, group } of members) if (group !== this.root.pid) signal(pid, "SIGTERM");
