@@ -1,4 +1,6 @@
+import type { Delivery } from "../domain/delivery.js";
 import type { FleetEvent } from "../domain/events.js";
+import type { Page, PageQuery } from "../domain/page.js";
 import type { Minute, Status } from "../domain/status.js";
 import { Connection, type CallOptions, type ClientOptions } from "./connection.js";
 import {
@@ -11,6 +13,7 @@ import {
 } from "./conversations.js";
 import { streamEvents, type StreamOptions } from "./event-stream.js";
 import { processesOf, type Processes } from "./processes.js";
+import { schedulesOf, type Schedules } from "./schedules.js";
 import { tasksOf, type Tasks } from "./tasks.js";
 
 export interface Client {
@@ -19,6 +22,11 @@ export interface Client {
   turns: Turns;
   approvals: Approvals;
   tasks: Tasks;
+  schedules: Schedules;
+  webhooks: {
+    /** Newest first. */
+    deliveries(query?: PageQuery<Delivery["status"]>, options?: CallOptions): Promise<Page<Delivery>>;
+  };
   status(options?: CallOptions): Promise<Status>;
   /** The fleet's work, minute by minute. */
   stats(query?: { minutes?: number }, options?: CallOptions): Promise<{ items: Minute[] }>;
@@ -36,6 +44,8 @@ export function createClient(settings: ClientOptions): Client {
     turns: turnsOf(http),
     approvals: approvalsOf(http),
     tasks: tasksOf(http),
+    schedules: schedulesOf(http),
+    webhooks: { deliveries: (query, options) => http.get(["webhooks", "deliveries"], query, options) },
     status: (options) => http.get(["status"], {}, options),
     stats: (query, options) => http.get(["stats"], query, options),
     access: (options) => http.get(["access"], {}, options),

@@ -2,7 +2,7 @@ import type { Page, PageQuery } from "../domain/page.js";
 import type { Log, NewProcess, Process, ProcessInput, ProcessStatus } from "../domain/process.js";
 import { hasProcessEnded } from "../domain/settled.js";
 import type { CallOptions, Connection, HoldOptions, WriteOptions } from "./connection.js";
-import { followLog, waitUntil, type FollowOptions, type LastingOptions } from "./waiting.js";
+import { followLog, waitUntil, type FollowOptions, type WaitOptions } from "./waiting.js";
 
 export interface ProcessQuery extends PageQuery<ProcessStatus> {
   conversationId?: string;
@@ -18,7 +18,7 @@ export interface Processes {
   list(query?: ProcessQuery, options?: CallOptions): Promise<Page<Process>>;
   get(id: string, options?: HoldOptions): Promise<Process>;
   /** Until it has ended. */
-  wait(id: string, options?: LastingOptions): Promise<Process>;
+  wait(id: string, options?: WaitOptions<Process>): Promise<Process>;
   /** One piece of its output. With `waitSeconds`, held until there is more or it has ended. */
   log(id: string, options?: LogOptions): Promise<Log>;
   /** All of its output as it comes, until it has ended. */

@@ -4,7 +4,7 @@ import { hasTaskSettled } from "../domain/settled.js";
 import type { Diff, NewTask, Task, TaskEdit, TaskStatus } from "../domain/task.js";
 import type { CallOptions, Connection, HoldOptions, WriteOptions } from "./connection.js";
 import type { LogOptions } from "./processes.js";
-import { followLog, waitUntil, type FollowOptions, type LastingOptions } from "./waiting.js";
+import { followLog, waitUntil, type FollowOptions, type WaitOptions } from "./waiting.js";
 
 export interface TaskQuery extends PageQuery<TaskStatus> {
   board?: string;
@@ -33,7 +33,7 @@ export interface Tasks {
   list(query?: TaskQuery, options?: CallOptions): Promise<Page<Task>>;
   get(id: string, options?: HoldOptions): Promise<Task>;
   /** Until it is `done`, `review`, `blocked` or `archived`. */
-  wait(id: string, options?: LastingOptions): Promise<Task>;
+  wait(id: string, options?: WaitOptions<Task>): Promise<Task>;
   /** A field that is left out stays as it is, and null clears it. */
   edit(id: string, edit: TaskEdit, options?: CallOptions): Promise<Task>;
   comment(id: string, comment: Authored & { text: string }, options?: WriteOptions): Promise<Task>;

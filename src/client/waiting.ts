@@ -12,6 +12,11 @@ export interface LastingOptions extends CallOptions {
   onState?: (state: ConnectionState) => void;
 }
 
+export interface WaitOptions<Work> extends LastingOptions {
+  /** Called with the record about once a second, for as long as it has not settled. */
+  onProgress?: (work: Work) => void;
+}
+
 export interface FollowOptions extends LastingOptions {
   offset?: number;
 }
@@ -56,12 +61,13 @@ export async function waitUntil<Work>(
   connection: Connection,
   path: Path,
   hasSettled: (work: Work) => boolean,
-  options: LastingOptions = {},
+  options: WaitOptions<Work> = {},
 ): Promise<Work> {
   const get = lastingGet(connection, options);
   for (;;) {
-    const work = await get<Work>(path, {}, HOLD_SECONDS);
+    const work = await get<Work>(path, {}, options.onProgress ? 1 : HOLD_SECONDS);
     if (hasSettled(work)) return work;
+    options.onProgress?.(work);
     await pause(REST_MS, options.signal);
   }
 }
