@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import type { Document, YAMLError } from "yaml";
+import type { Document, SchemaOptions, YAMLError } from "yaml";
 import { joinProblems } from "../domain/issues.js";
 import { messageOf, Refusal } from "../domain/refusal.js";
 
@@ -10,10 +10,21 @@ export interface YamlFile {
   lineOf(path: PropertyKey[]): number;
 }
 
-export function readYamlFile(file: string): YamlFile {
-  const text = readText(file);
+export const readYamlFile = (file: string): YamlFile => parseYaml(readText(file), file);
+
+export function parseYaml(written: string, file: string, options: SchemaOptions = {}): YamlFile {
+  const text = written
+    .replaceAll(/\r\n?/g, "\n")
+    .replaceAll(/^[ \u00a0]+/gm, (indent) => " ".repeat(indent.length))
+    .replaceAll(/^( *(?:- )?[\w.-]+:| *-)\u00a0/gm, "$1 ");
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
+  const document = parseDocument(text, {
+    ...options,
+    lineCounter,
+    merge: true,
+    prettyErrors: false,
+    logLevel: "error",
+  });
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
 
   // After a syntax error the rest is misread, so only the first is worth telling.
@@ -35,10 +46,7 @@ interface Fault {
 
 function readText(file: string): string {
   try {
-    return decode(readFileSync(file))
-      .replaceAll(/\r\n?/g, "\n")
-      .replaceAll(/^[ \u00a0]+/gm, (indent) => " ".repeat(indent.length))
-      .replaceAll(/^( *(?:- )?[\w.-]+:| *-)\u00a0/gm, "$1 ");
+    return decodeText(readFileSync(file));
   } catch (error) {
     throw new Refusal(
       "invalid",
@@ -48,7 +56,7 @@ function readText(file: string): string {
 }
 
 /** A YAML file starts with a byte order mark or an ASCII character, which gives UTF-16 away. */
-function decode(bytes: Buffer): string {
+export function decodeText(bytes: Buffer): string {
   const [first, second] = bytes;
   const isLittle = (first === 0xff && second === 0xfe) || second === 0;
   const isBig = (first === 0xfe && second === 0xff) || first === 0;

@@ -1,0 +1,80 @@
+import type { Client } from "../../client/client.js";
+import type { Conversation, Receipt } from "../../domain/conversation.js";
+import type { BusyMode } from "../../domain/profile.js";
+import { EXIT } from "../failure.js";
+import { relayProgress } from "../follow/conversation.js";
+import { outageReporter, reasonReporter } from "../follow/lasting.js";
+import { hint, show, stderr, type JsonFlag } from "../terminal/output.js";
+import { plain } from "../terminal/text.js";
+import { unfinishedLines } from "../views/activity.js";
+
+export interface SendFlags extends JsonFlag {
+  busyMode?: BusyMode;
+  author?: string;
+}
+
+export const RECEIPTS: Record<Receipt["status"], string> = {
+  started: "started",
+  queued: "queued: it runs next",
+  steered: "steered: it joined the running turn",
+};
+
+/** A reason that is gone this soon, such as a worker on its way, is not worth a line. */
+const QUIET_WAIT_MS = 1000;
+
+/** Ctrl-C interrupts the turn that took this message, and nobody else's. A second one leaves. */
+function interruptOnSigint({ conversations }: Client, id: string, messageId: string): void {
+  const leave = (): never => {
+    hint(`The message stays. See what becomes of it with: drover chat ${id}`);
+    process.exit(EXIT.interrupted);
+  };
+  const interrupt = async (): Promise<void> => {
+    const { turn } = await conversations.message(id, messageId);
+    await conversations.interrupt(id, { turnId: (turn ?? leave()).id });
+  };
+  process.once("SIGINT", () => {
+    process.once("SIGINT", leave);
+    stderr.line();
+    interrupt().catch(leave);
+  });
+}
+
+/** Sends one message. Only the answer of a completed turn ever reaches stdout. */
+export async function ask(
+  client: Client,
+  conversation: Conversation,
+  text: string,
+  flags: SendFlags,
+): Promise<void> {
+  const { id, lastEventId } = conversation;
+  const receipt = await client.conversations.send(id, {
+    text,
+    busyMode: flags.busyMode,
+    author: flags.author,
+  });
+  process.exitCode = EXIT.failed;
+  interruptOnSigint(client, id, receipt.id);
+  if (!flags.json) hint(`${id} · ${RECEIPTS[receipt.status]}`);
+
+  const relay = flags.json
+    ? null
+    : relayProgress(client, id, { after: lastEventId, ignores: (it) => it.type === "waiting" });
+  const reportReason = reasonReporter();
+  const reasons = setInterval(() => {
+    client.conversations.get(id).then(
+      ({ waitingReason }) => reportReason(waitingReason),
+      () => undefined,
+    );
+  }, QUIET_WAIT_MS);
+  const turn = await client.conversations
+    .waitForTurn(id, receipt.id, { onState: outageReporter() })
+    .finally(() => {
+      clearInterval(reasons);
+      return relay?.finish();
+    });
+
+  const answer = turn.status === "completed" ? turn.answer : null;
+  if (answer !== null) process.exitCode = EXIT.done;
+  else if (!flags.json) stderr.lines(unfinishedLines(turn, stderr));
+  show(flags, turn, () => (answer === null ? [] : [plain(answer).trimEnd()]));
+}

@@ -1,0 +1,89 @@
+import { Option, type Command } from "commander";
+import type { Client } from "../../client/client.js";
+import type { Conversation } from "../../domain/conversation.js";
+import type { BusyMode } from "../../domain/profile.js";
+import { Refusal } from "../../domain/refusal.js";
+import { connect } from "../connect.js";
+import { authorOption, clientCommand, textOrInput } from "../flags.js";
+import { showList, withListFlags, type ListFlags } from "../listing.js";
+import { badge, dim, table } from "../terminal/layout.js";
+import { relativeTime } from "../terminal/text.js";
+import { describeWorkspace } from "../views/run.js";
+import { withWorkspaceFlags, workspaceOf, type WorkspaceFlags } from "../workspace-flags.js";
+
+const BUSY_MODES: BusyMode[] = ["interrupt", "queue", "steer"];
+
+interface ChatFlags extends WorkspaceFlags, ListFlags {
+  message?: string;
+  busyMode?: BusyMode;
+  author?: string;
+  list?: boolean;
+  title?: string;
+  key?: string;
+  profile?: string;
+  pool?: string;
+}
+
+const SET_AT_START = ["dir", "repo", "ref", "branch", "setup", "title", "key", "profile", "pool"] as const;
+
+function open(client: Client, id: string | undefined, flags: ChatFlags): Promise<Conversation> {
+  const { title, key, profile, pool } = flags;
+  if (id === undefined) {
+    return client.conversations.create({ title, key, profile, pool, workspace: workspaceOf(flags) });
+  }
+  const late = SET_AT_START.find((name) => flags[name] !== undefined);
+  if (late)
+    throw new Refusal("invalid", `--${late} is for a new conversation. Leave out either it or the id.`);
+  return client.conversations.get(id);
+}
+
+const conversationTable = (conversations: Conversation[]): string[] =>
+  table(
+    ["ID", "STATUS", "UPDATED", "ABOUT"],
+    conversations.map(({ id, status, updatedAt, title, key, workspace }) => [
+      id,
+      badge(status),
+      dim(relativeTime(updatedAt)),
+      title ?? key ?? dim(`in ${describeWorkspace(workspace)}`),
+    ]),
+  );
+
+async function chat(id: string | undefined, flags: ChatFlags): Promise<void> {
+  const client = connect();
+  if (flags.list) {
+    return showList(flags, {
+      fetchPage: (page) => client.conversations.list(page),
+      view: conversationTable,
+      whenEmpty: "No conversations. Start one with: drover chat",
+    });
+  }
+  if (flags.message === undefined) {
+    const { converse } = await import("../chat/converse.js");
+    return converse(client, await open(client, id, flags), flags);
+  }
+  const text = await textOrInput(flags.message);
+  if (text.trim() === "") throw new Refusal("invalid", "--message: must not be empty");
+  const { ask } = await import("../chat/ask.js");
+  return ask(client, await open(client, id, flags), text, flags);
+}
+
+export function register(program: Command): void {
+  const command = clientCommand(
+    program,
+    "chat [id]",
+    "Talk with an agent, in a new conversation or an earlier one",
+  )
+    .option("-m, --message <text>", "send one message and print its answer; - reads standard input")
+    .addOption(
+      new Option("--busy-mode <mode>", "what a message does while the agent works").choices(BUSY_MODES),
+    )
+    .option("--key <key>", "a name of your own; using it again continues the conversation")
+    .option("--title <title>", "the title of a new conversation")
+    .option("--profile <name>", "the agent's profile")
+    .option("--pool <name>", "the pool of workers that runs it")
+    .addOption(authorOption());
+  withWorkspaceFlags(command)
+    .optionsGroup("Earlier conversations:")
+    .addOption(new Option("--list", "list them, newest first").conflicts("message"));
+  withListFlags(command).action(chat);
+}

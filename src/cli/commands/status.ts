@@ -1,0 +1,11 @@
+import type { Command } from "commander";
+import { connect } from "../connect.js";
+import { clientCommand } from "../flags.js";
+import { show, type JsonFlag } from "../terminal/output.js";
+import { statusPage } from "../views/status.js";
+
+export function register(program: Command): void {
+  clientCommand(program, "status", "Show the workers, the queues and the board at a glance").action(
+    async (flags: JsonFlag) => show(flags, await connect().status(), statusPage),
+  );
+}

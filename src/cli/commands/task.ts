@@ -1,0 +1,164 @@
+import { Option, type Command } from "commander";
+import type { Client } from "../../client/client.js";
+import { Refusal } from "../../domain/refusal.js";
+import type { Task, TaskStatus } from "../../domain/task.js";
+import type { Workspace } from "../../domain/workspace.js";
+import { connect } from "../connect.js";
+import { EXIT } from "../failure.js";
+import { authorOption, clientCommand, repeated } from "../flags.js";
+import { addLogCommand } from "../follow/log.js";
+import type { ImportFlags } from "../import/import-tasks.js";
+import { showList, withListFlags, type ListFlags } from "../listing.js";
+import { hint, show, stdout, type JsonFlag } from "../terminal/output.js";
+import { diffLines, taskLine, taskPage, taskTable } from "../views/task.js";
+import { workspaceOf, type WorkspaceFlags } from "../workspace-flags.js";
+import { addTaskActions } from "./task-actions.js";
+import { taskFieldsOf, withTaskFields, type TaskFieldFlags } from "./task-fields.js";
+
+const STATUSES: TaskStatus[] = [
+  "backlog",
+  "waiting",
+  "ready",
+  "dispatched",
+  "running",
+  "review",
+  "done",
+  "blocked",
+  "archived",
+];
+
+const CLEARABLE = {
+  body: { body: null },
+  check: { check: null },
+  publish: { publish: null },
+  timeout: { timeout: null },
+  "max-tokens": { maxTokens: null },
+  "depends-on": { dependsOn: [] },
+};
+
+interface AddFlags extends TaskFieldFlags, JsonFlag {
+  wait?: boolean;
+  hold?: boolean;
+  key?: string;
+  board?: string;
+}
+
+interface EditFlags extends TaskFieldFlags, JsonFlag {
+  title?: string;
+  clear?: (keyof typeof CLEARABLE)[];
+}
+
+async function follow(client: Client, task: Task, flags: JsonFlag): Promise<void> {
+  const { followTask } = await import("../follow/task.js");
+  await followTask(client, task, flags);
+}
+
+async function add(title: string, flags: AddFlags): Promise<void> {
+  const { hold, key, board } = flags;
+  const client = connect();
+  const task = await client.tasks.create({ title, hold, key, board, ...(await taskFieldsOf(flags)) });
+  if (!flags.wait) return show(flags, task, ({ id }) => [id]);
+  if (!flags.json) hint(`Added ${task.id}`);
+  await follow(client, task, flags);
+}
+
+function flagsOf(workspace: Workspace): WorkspaceFlags {
+  const setup = workspace.setup ?? undefined;
+  if (workspace.kind !== "git") return { setup, dir: workspace.kind === "dir" ? workspace.path : undefined };
+  return {
+    setup,
+    repo: workspace.repo,
+    ref: workspace.ref ?? undefined,
+    branch: workspace.branch ?? undefined,
+  };
+}
+
+async function edit(id: string, flags: EditFlags): Promise<void> {
+  const { tasks } = connect();
+  // A workspace is replaced whole, so a change to a detail of it is laid over the present one.
+  const isDetail = (flags.dir ?? flags.repo) === undefined && (flags.ref ?? flags.branch ?? flags.setup);
+  const present = isDetail ? flagsOf((await tasks.get(id)).workspace) : {};
+  const { author, ...changes } = { title: flags.title, ...(await taskFieldsOf({ ...present, ...flags })) };
+  for (const field of flags.clear ?? []) Object.assign(changes, CLEARABLE[field]);
+  if (Object.values(changes).every((value) => value === undefined)) {
+    throw new Refusal("invalid", 'Nothing to change. "drover task edit --help" lists the fields.');
+  }
+  show(flags, await tasks.edit(id, { ...changes, author }), taskLine);
+}
+
+async function diff(id: string, flags: JsonFlag): Promise<void> {
+  const change = await connect().tasks.diff(id);
+  if (flags.json || stdout.isTerminal) show(flags, change, () => diffLines(change.diff));
+  // What goes to a file or to `git apply` must be exact.
+  else await stdout.write(change.diff);
+  if (flags.json) return;
+  if (change.diff === "") hint("No change.");
+  if (!change.isTruncated) return;
+  hint("The diff is too large, and was cut short. The task's branch has all of it.");
+  process.exitCode = EXIT.failed;
+}
+
+export function register(program: Command): void {
+  const task = program.command("task").description("Put work on the board, and steer it");
+
+  withTaskFields(
+    clientCommand(task, "add <title>", "Add a task for an agent, or a command, and print its id")
+      .option("--wait", "show its progress and result, and exit by that")
+      .option("--hold", "keep it in the backlog until it is unblocked")
+      .option("--key <key>", "a name of your own; adding it again changes nothing")
+      .option("--board <name>", "the board it goes on"),
+  ).action(add);
+
+  clientCommand(task, "import <file>", "Add the tasks in a YAML, JSON or CSV file: all of them, or none")
+    .option("--dry-run", "check the file and show its tasks, but add nothing")
+    .addOption(
+      new Option("--format <format>", "default: by name and content").choices(["yaml", "json", "csv"]),
+    )
+    .option("--encoding <name>", "for a file that is not Unicode, such as windows-1252")
+    .option("--ignore <field>", "pass over this column or field (repeatable)", repeated)
+    .addOption(authorOption())
+    .optionsGroup("For tasks that do not say otherwise:")
+    .addOption(new Option("--dir <path>", "work in this folder").conflicts("repo"))
+    .option("--repo <url or path>", "work in a clone of this repository")
+    .option("--board <name>", "the board they go on")
+    .option("--profile <name>", "the agent's profile")
+    .option("--hold", "keep them in the backlog")
+    .action(async (file: string, flags: ImportFlags & WorkspaceFlags) => {
+      const { importTasks } = await import("../import/import-tasks.js");
+      await importTasks(file, flags, workspaceOf(flags));
+    });
+
+  withListFlags(clientCommand(task, "list", "List tasks, newest first"), STATUSES)
+    .option("--board <name>", "only this board's")
+    .action((flags: ListFlags<TaskStatus> & { board?: string }) =>
+      showList(flags, {
+        fetchPage: (page) => connect().tasks.list({ ...page, status: flags.status, board: flags.board }),
+        view: taskTable,
+        whenEmpty: 'No tasks. Add one with: drover task add "TITLE"',
+      }),
+    );
+
+  clientCommand(task, "show <id>", "Show a task").action(async (id: string, flags: JsonFlag) =>
+    show(flags, await connect().tasks.get(id), taskPage),
+  );
+
+  clientCommand(task, "wait <id>", "Show a task's progress and result, and exit by that").action(
+    async (id: string, flags: JsonFlag) => {
+      const client = connect();
+      await follow(client, await client.tasks.get(id), flags);
+    },
+  );
+
+  addLogCommand(task, "tasks", "Print the output of a task's command or check");
+  clientCommand(task, "diff <id>", "Print the change that a task made").action(diff);
+
+  const clear = new Option("--clear <fields...>", "empty these fields").choices(Object.keys(CLEARABLE));
+  withTaskFields(
+    clientCommand(task, "edit <id>", "Change a task's fields").option("--title <title>", "its title"),
+  )
+    .option("--no-review", "finish without a person's approval")
+    .addOption(clear)
+    .action(edit);
+
+  addTaskActions(task);
+}

@@ -1,0 +1,76 @@
+import { DroverError } from "../../client/error.js";
+import { describeCommand } from "../../domain/command.js";
+import { Refusal } from "../../domain/refusal.js";
+import type { Workspace } from "../../domain/workspace.js";
+import { connect } from "../connect.js";
+import { badge, dim, table } from "../terminal/layout.js";
+import { hint, show, type JsonFlag } from "../terminal/output.js";
+import { count, oneLine } from "../terminal/text.js";
+import { faultsByLine } from "./entry.js";
+import { refuseFile } from "./row.js";
+import { readTaskFile, type FileOptions, type TaskFile } from "./task-file.js";
+
+export interface ImportFlags extends FileOptions, JsonFlag {
+  dryRun?: boolean;
+  board?: string;
+  profile?: string;
+  hold?: boolean;
+  author?: string;
+}
+
+function preview({ entries, outsiders }: TaskFile, flags: JsonFlag): void {
+  show(flags, { tasks: entries.map(({ task }) => task) }, () =>
+    table(
+      ["LINE", "KEY", "TASK"],
+      entries.map((entry) => {
+        const { key, title, command, dependsOn } = entry.task;
+        const parts = [
+          title,
+          command && `$ ${describeCommand(command)}`,
+          dependsOn?.length && `after ${dependsOn.join(", ")}`,
+        ];
+        return [dim(String(entry.lineOf())), entry.hasOwnKey ? key : "", parts.filter(Boolean).join(" · ")];
+      }),
+    ),
+  );
+  if (outsiders.length > 0)
+    hint(`Not in the file, so they must be on the board: ${oneLine(outsiders.join(", "))}`);
+  hint(`${count(entries.length, "task")}, none added. The server checks profiles and parents on import.`);
+}
+
+function byLine(error: unknown, { name, entries }: TaskFile): unknown {
+  const faults = error instanceof DroverError ? faultsByLine(error.problem.errors ?? [], entries) : [];
+  return faults.length > 0 ? refuseFile(name, faults) : error;
+}
+
+async function send(file: TaskFile, flags: JsonFlag): Promise<void> {
+  const result = await connect()
+    .tasks.import(file.entries.map(({ task }) => task))
+    .catch((error: unknown) => Promise.reject(byLine(error, file)));
+  show(flags, result, ({ items }) =>
+    table(
+      ["ID", "STATUS", "TITLE"],
+      items.map(({ id, status, title }) => [id, badge(status), title]),
+    ),
+  );
+  if (flags.json) return;
+  const known = result.items.length - result.created;
+  const rest = known > 0 ? ` Left ${count(known, "task")} already on the board unchanged.` : "";
+  hint(`Added ${count(result.created, "task")}.${rest}`);
+}
+
+export async function importTasks(
+  path: string,
+  flags: ImportFlags,
+  workspace: Workspace | undefined,
+): Promise<void> {
+  const { board, profile, hold, author } = flags;
+  try {
+    const file = await readTaskFile(path, flags, { board, profile, hold, author, workspace });
+    for (const note of file.notes) hint(note);
+    if (flags.dryRun) preview(file, flags);
+    else await send(file, flags);
+  } catch (error) {
+    throw error instanceof Refusal ? new Refusal(error.kind, `${error.message}\nNothing was added.`) : error;
+  }
+}

@@ -1,0 +1,73 @@
+import { dirname, extname, resolve } from "node:path";
+import { decodeText } from "../../config/yaml-file.js";
+import { LIMITS } from "../../domain/limits.js";
+import { messageOf, Refusal } from "../../domain/refusal.js";
+import type { NewTask } from "../../domain/task.js";
+import { readInput } from "../flags.js";
+import { count } from "../terminal/text.js";
+import { entryOf, type Entry } from "./entry.js";
+import { checkLinks } from "./links.js";
+import { readCsv } from "./read-csv.js";
+import { readYaml } from "./read-yaml.js";
+import { refuseFile, type Fault } from "./row.js";
+
+export interface FileOptions {
+  format?: string;
+  encoding?: string;
+  ignore?: string[];
+}
+
+export interface TaskFile {
+  /** As error messages call it. */
+  name: string;
+  entries: Entry[];
+  outsiders: string[];
+  notes: string[];
+}
+
+function decode(bytes: Buffer, name: string, encoding: string | undefined): string {
+  if (bytes.subarray(0, 4).equals(Buffer.from("PK\x03\x04"))) {
+    throw new Refusal("invalid", `${name} is a workbook or an archive. Save it as "CSV UTF-8".`);
+  }
+  try {
+    if (encoding === undefined) return decodeText(bytes);
+    // Without `stream`, some releases of Node read windows-1252 as Latin-1.
+    return new TextDecoder(encoding).decode(bytes, { stream: true });
+  } catch (error) {
+    const fix = "Save it as UTF-8, or name its encoding, such as --encoding windows-1252.";
+    throw new Refusal("invalid", `${name}: ${messageOf(error)}. ${fix}`);
+  }
+}
+
+function isTable(path: string, text: string, format = extname(path).slice(1).toLowerCase()): boolean {
+  if (["csv", "tsv"].includes(format)) return true;
+  if (["yaml", "yml", "json"].includes(format)) return false;
+  const firstLine = /^[ \t]*([^#\s].*)/m.exec(text)?.[1] ?? "";
+  return !/^([[{-]|[\w-]+:(\s|$))/.test(firstLine);
+}
+
+/** Every task of the file, checked as far as can be done without a server; or a refusal that lists the lines. */
+export async function readTaskFile(
+  path: string,
+  options: FileOptions,
+  fallbacks: Partial<NewTask>,
+): Promise<TaskFile> {
+  const name = path === "-" ? "stdin" : path;
+  const text = decode(await readInput(path), name, options.encoding);
+  const { rows, defaults, notes } = (isTable(path, text, options.format) ? readCsv : readYaml)(text, name);
+  if (rows.length === 0) throw new Refusal("invalid", `${name} holds no tasks. Each needs at least a title.`);
+  if (rows.length > LIMITS.importTasks) {
+    const limit = count(LIMITS.importTasks, "task");
+    throw new Refusal(
+      "too_large",
+      `${name} has ${count(rows.length, "task")}, over the limit of ${limit}. Split it.`,
+    );
+  }
+
+  const faults: Fault[] = [];
+  const context = { fallbacks, defaults, ignored: options.ignore ?? [], folder: dirname(resolve(path)) };
+  const entries = rows.flatMap((row) => entryOf(row, context, faults) ?? []);
+  const links = checkLinks(entries);
+  if (faults.length + links.faults.length > 0) throw refuseFile(name, [...faults, ...links.faults]);
+  return { name, entries, outsiders: links.outsiders, notes };
+}

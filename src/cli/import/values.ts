@@ -1,0 +1,56 @@
+import { tidy } from "../../config/tidy.js";
+import { workspaceSchema } from "../../domain/workspace.js";
+import { absolutePath, absoluteRepo } from "../flags.js";
+import { isMapping } from "./row.js";
+
+const SWITCHES = new Map([
+  ...["true", "yes", "y", "on", "1", "x"].map((word) => [word, true] as const),
+  ...["false", "no", "n", "off", "0"].map((word) => [word, false] as const),
+]);
+
+/** "1,000" is a thousand in one country and one in another, so it is left as text, to be refused. */
+function wholeNumber(text: string): number | string {
+  const plain = text.replace("\u2212", "-");
+  if (/^[+-]?\d+([.,]00?)?$/.test(plain)) return Number.parseInt(plain, 10);
+  const isGrouped = /^[+-]?\d{1,3}(([\s_']\d{3})+|(,\d{3}){2,}|(\.\d{3}){2,})$/.test(plain);
+  return isGrouped ? Number(plain.replace(/[^\d+-]/g, "")) : text;
+}
+
+const trimmed = (value: unknown): unknown => (typeof value === "string" ? value.trim() : value);
+
+/** Reads text as the type that the field has. What cannot be read so is kept, for the schema to refuse. */
+export function valueOf(field: string, value: unknown): unknown {
+  if (field === "dependsOn" && Array.isArray(value)) return value.map(trimmed);
+  if (typeof value !== "string") return value;
+  const text = value.trim();
+  switch (field) {
+    case "priority":
+    case "maxFailures":
+    case "maxTokens":
+      return wholeNumber(text);
+    case "review":
+    case "hold":
+      return SWITCHES.get(text.toLowerCase()) ?? text;
+    case "dependsOn":
+      return text.split(/[,;|\n]/).flatMap((key) => key.trim() || []);
+    default:
+      return text;
+  }
+}
+
+/** Lays `dir`, `repo`, `ref`, `branch` and `setup` over a workspace. Paths are relative to `folder`. */
+export function workspaceFrom(base: unknown, parts: Record<string, unknown>, folder: string): unknown {
+  const { dir, repo, ...details } = parts;
+  const given = tidy(base ?? { kind: "scratch" }, workspaceSchema);
+  if (!isMapping(given)) return given;
+  let workspace = given;
+  if (repo !== undefined)
+    workspace = given.kind === "git" ? { ...given, repo } : { kind: "git", repo, setup: given.setup };
+  if (dir !== undefined) workspace = { kind: "dir", path: dir, setup: given.setup };
+  return {
+    ...workspace,
+    ...details,
+    ...(typeof workspace.path === "string" && { path: absolutePath(workspace.path, folder) }),
+    ...(typeof workspace.repo === "string" && { repo: absoluteRepo(workspace.repo, folder) }),
+  };
+}

@@ -1,0 +1,105 @@
+import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { z } from "zod";
+import { Refusal } from "../../domain/refusal.js";
+import { TASK_ACTIONS } from "../../domain/task-actions.js";
+import { taskStatusSchema, type Task } from "../../domain/task.js";
+import { pageInput, waitSeconds, workspaceFrom, workspaceInput } from "./inputs.js";
+import { logInput, readLog } from "./log.js";
+import { addTool, AUTHOR } from "./tool.js";
+
+const id = z.string().describe("The task's id");
+
+/** A list of whole records would crowd out the rest of a model's context. */
+function card(task: Task): object {
+  const { id, key, board, title, status, waitingReason, blockedReason, branch, updatedAt } = task;
+  return { id, key, board, title, status, waitingReason, blockedReason, branch, updatedAt };
+}
+
+export function addTaskTools(server: McpServer): void {
+  addTool(server, "task_create", {
+    description:
+      "Put a task on the board: a goal for a coding agent, or a shell command. Follow it with task_get.",
+    effect: "destroys",
+    input: {
+      title: z.string(),
+      body: z
+        .string()
+        .optional()
+        .describe("What to do, in full. The agent knows nothing of this conversation."),
+      command: z.string().optional().describe("Run this shell command, with no agent"),
+      ...workspaceInput,
+      check: z.string().optional().describe("A command that must pass for the task to be done"),
+      publish: z.string().optional().describe("A command to run after the push, to open a pull request, say"),
+      review: z.boolean().optional().describe("Wait for approval at the end"),
+      dependsOn: z.array(z.string()).optional().describe("Ids or keys of tasks that must be done first"),
+      priority: z.int().optional().describe("Higher goes first"),
+      timeout: z.string().optional().describe("The time limit of a run, such as 30m"),
+      maxFailures: z.int().optional(),
+      maxTokens: z.int().optional(),
+      hold: z.boolean().optional().describe("Keep it in the backlog until it is unblocked"),
+      key: z.string().optional().describe("A name of your own. Creating it again gives the existing task."),
+      board: z.string().optional(),
+      profile: z.string().optional(),
+      pool: z.string().optional(),
+    },
+    call: ({ dir, repo, ref, setup, ...task }, { tasks }, options) =>
+      tasks.create({ ...task, workspace: workspaceFrom({ dir, repo, ref, setup }), author: AUTHOR }, options),
+  });
+
+  addTool(server, "task_list", {
+    description: "List tasks, newest first.",
+    effect: "reads",
+    input: { status: taskStatusSchema.optional(), board: z.string().optional(), ...pageInput },
+    async call(query, { tasks }, options) {
+      const page = await tasks.list(query, options);
+      return { ...page, items: page.items.map(card) };
+    },
+  });
+
+  addTool(server, "task_get", {
+    description:
+      "Read a task, with its summary and comments. It has settled once it is done, review, blocked or archived.",
+    effect: "reads",
+    input: { id, waitSeconds },
+    call: (input, { tasks }, options) => tasks.get(input.id, { ...options, waitSeconds: input.waitSeconds }),
+  });
+
+  addTool(server, "task_comment", {
+    description: "Comment on a task. Its agent reads the comment, even while it works.",
+    effect: "adds",
+    input: { id, text: z.string() },
+    call: async (input, { tasks }, options) =>
+      card(await tasks.comment(input.id, { text: input.text, author: AUTHOR }, options)),
+  });
+
+  addTool(server, "task_act", {
+    description:
+      "Move a task: block, unblock (also releases a held one), assign to a profile, reclaim from its worker, approve or reject one in review, or archive.",
+    effect: "destroys",
+    input: {
+      id,
+      action: z.enum(TASK_ACTIONS),
+      reason: z.string().optional().describe("For reject, what the agent should change"),
+      profile: z.string().optional().describe("For assign"),
+    },
+    async call({ id: taskId, action, reason, profile }, { tasks }, options) {
+      if (action !== "assign") return card(await tasks[action](taskId, { reason, author: AUTHOR }, options));
+      if (profile === undefined) throw new Refusal("invalid", "assign needs a profile.");
+      return card(await tasks.assign(taskId, { profile, author: AUTHOR }, options));
+    },
+  });
+
+  addTool(server, "task_diff", {
+    description: "The change that a task made, as a unified diff.",
+    effect: "reads",
+    input: { id },
+    call: (input, { tasks }, options) => tasks.diff(input.id, options),
+  });
+
+  addTool(server, "task_log", {
+    description: "The output of a task's command or check. Of a long one, the end.",
+    effect: "reads",
+    input: { id, ...logInput },
+    call: (input, { tasks }, options) => readLog(tasks, input, options),
+  });
+}

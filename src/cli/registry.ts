@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+
+interface CommandModule {
+  names: string[];
+  load(): Promise<{ register(program: Command): void }>;
+}
+
+/** A command loads only its own module. `--help` loads them all, so heavy imports belong inside an action. */
+export const COMMANDS: CommandModule[] = [
+  { names: ["chat"], load: () => import("./commands/chat.js") },
+  { names: ["task"], load: () => import("./commands/task.js") },
+  { names: ["proc"], load: () => import("./commands/proc.js") },
+  { names: ["schedule"], load: () => import("./commands/schedule.js") },
+  { names: ["approval"], load: () => import("./commands/approval.js") },
+  { names: ["status"], load: () => import("./commands/status.js") },
+  { names: ["mcp"], load: () => import("./commands/mcp.js") },
+];

@@ -1,0 +1,57 @@
+import type { Status } from "../../domain/status.js";
+import { columns, dim, fields, section, type Cell } from "../terminal/layout.js";
+import { count, relativeTime } from "../terminal/text.js";
+
+/** A dispatcher that stays up ticks each second; one run from cron, about once a minute. */
+const STALE_TICK_MS = 90_000;
+
+const warning = (text: string): Cell => ({ text, tone: "yellow" });
+
+function dispatcherCell({ dispatcher: { lastTickAt } }: Status): Cell {
+  const remedy = 'Tasks and schedules wait for one: run "drover dispatch".';
+  if (lastTickAt === null) return warning(`none has run. ${remedy}`);
+  const tick = `last pass ${relativeTime(lastTickAt)}`;
+  return Date.now() - Date.parse(lastTickAt) > STALE_TICK_MS ? warning(`${tick}. ${remedy}`) : tick;
+}
+
+const listed = (entries: string[]): string => entries.join(", ");
+
+function overview(status: Status): string[] {
+  const tasks = Object.entries(status.tasks).filter(([, amount]) => amount > 0);
+  const held = status.profiles.flatMap(({ name, waitingReason }) =>
+    waitingReason ? [`${name}: ${waitingReason}`] : [],
+  );
+  const paused = status.lanes.filter((lane) => lane.paused).map((lane) => lane.name);
+  return fields({
+    workers:
+      status.workers.length > 0 ? String(status.workers.length) : warning('none. Run "drover worker".'),
+    dispatcher: dispatcherCell(status),
+    tasks: listed(tasks.map(([name, amount]) => count(amount, name, name))) || "none",
+    demand: listed(Object.entries(status.pools).map(([name, { demand }]) => `${demand} in ${name}`)),
+    "agents wait": held.length > 0 && warning(held.join("\n")),
+    "paused lanes": paused.length > 0 && warning(listed(paused)),
+  });
+}
+
+const queueRows = ({ queues }: Status): Cell[][] => [
+  ["QUEUE", "WAITING", "ACTIVE"].map(dim),
+  ...Object.entries(queues).map(([name, { waiting, active }]) => [name, String(waiting), String(active)]),
+];
+
+const workerRows = ({ workers }: Status): Cell[][] => [
+  ["ID", "HOST", "PID", "POOL", "RUNNING", "QUEUES"].map(dim),
+  ...workers.map((worker) => [
+    worker.id,
+    worker.host,
+    String(worker.pid),
+    worker.pool,
+    worker.draining ? warning(`${worker.running}, draining`) : String(worker.running),
+    listed(worker.queues),
+  ]),
+];
+
+export const statusPage = (status: Status): string[] => [
+  ...section("Fleet", overview(status)).slice(1),
+  ...section("Queues", columns(queueRows(status), "  ")),
+  ...section("Workers", status.workers.length > 0 ? columns(workerRows(status), "  ") : []),
+];

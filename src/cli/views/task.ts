@@ -1,0 +1,108 @@
+import { describeCommand } from "../../domain/command.js";
+import { actionsFor } from "../../domain/task-actions.js";
+import type { Task } from "../../domain/task.js";
+import { badge, columns, dim, fields, paragraph, section, table } from "../terminal/layout.js";
+import { stdout } from "../terminal/output.js";
+import { count, oneLine, relativeTime, span } from "../terminal/text.js";
+import { describeWorkspace, runsSection } from "./run.js";
+
+const reasonOf = (task: Task): string | null =>
+  task.status === "blocked" ? (task.blockedReason ?? task.waitingReason) : task.waitingReason;
+
+function noteOf(task: Task): string {
+  const { todoProgress, status } = task;
+  if (status === "running" && todoProgress?.total)
+    return ` (${todoProgress.completed}/${todoProgress.total})`;
+  const reason = status === "review" || status === "backlog" ? null : reasonOf(task);
+  return reason ? ` · ${reason}` : "";
+}
+
+export const taskTable = (tasks: Task[]): string[] =>
+  table(
+    ["ID", "STATUS", "UPDATED", "TITLE"],
+    tasks.map((task) => [
+      task.id,
+      badge(task.status),
+      dim(relativeTime(task.updatedAt)),
+      task.title + noteOf(task),
+    ]),
+  );
+
+export const taskLine = (task: Task): string[] => columns([[task.id, badge(task.status), task.title]]);
+
+const commentsOf = ({ comments }: Task): string[] =>
+  comments.flatMap(({ author, at, text }) => [
+    stdout.paint("dim", `  ${oneLine(author ?? "someone")}, ${relativeTime(at)}`),
+    ...paragraph(text, "    "),
+  ]);
+
+const changesOf = ({ changes }: Task): string[] =>
+  columns(
+    changes.map(({ action, author, detail, at }) => [
+      dim(relativeTime(at)),
+      action,
+      author ?? "",
+      detail ?? "",
+    ]),
+    "  ",
+  );
+
+export const taskPage = (task: Task): string[] => [
+  stdout.paint("bold", oneLine(task.title)),
+  ...fields({
+    id: task.id,
+    key: task.key,
+    status: badge(task.status),
+    why: reasonOf(task),
+    todos: task.todoProgress && `${task.todoProgress.completed} of ${task.todoProgress.total} done`,
+    command: task.command && describeCommand(task.command),
+    profile: task.command === null && task.profile,
+    board: task.board !== "default" && task.board,
+    pool: task.pool !== "default" && task.pool,
+    priority: task.priority !== 0 && String(task.priority),
+    "depends on": task.dependsOn.join("\n"),
+    workspace: describeWorkspace(task.workspace),
+    setup: task.workspace.setup ?? null,
+    check: task.check,
+    publish: task.publish,
+    review: task.review && "by a person",
+    timeout: task.timeoutMs !== null && span(task.timeoutMs),
+    branch: task.branch,
+    commit: task.commit,
+    conversation: task.conversationId,
+    failures: task.consecutiveFailures > 0 && `${task.consecutiveFailures} of ${task.maxFailures}`,
+    used: task.usage.totalTokens > 0 && count(task.usage.totalTokens, "token"),
+    limit: task.maxTokens !== null && count(task.maxTokens, "token"),
+    actions: dim(actionsFor(task.status).join(", ") || "none"),
+  }),
+  ...section("Body", paragraph(task.body)),
+  ...section("Summary", paragraph(task.summary)),
+  ...section("Published", paragraph(task.publishOutput)),
+  ...section("Comments", commentsOf(task)),
+  ...runsSection(task.runs),
+  ...section("Changes", changesOf(task)),
+];
+
+/** What a finished task has to show for itself. A command's output has been seen already. */
+export function taskResult(task: Task): string[] {
+  const blocks = [
+    task.command === null ? paragraph(task.summary, "") : [],
+    fields({
+      branch: task.branch && (task.commit ? task.branch : `${task.branch} (nothing changed)`),
+      commit: task.commit,
+      published: task.publishOutput,
+    }),
+  ];
+  return blocks
+    .filter((block) => block.length > 0)
+    .flatMap((block, index) => (index ? ["", ...block] : block));
+}
+
+export function diffLines(diff: string): string[] {
+  return paragraph(diff, "").map((line) => {
+    if (/^(diff |index |--- |\+\+\+ )/.test(line)) return stdout.paint("bold", line);
+    if (line.startsWith("@@")) return stdout.paint("cyan", line);
+    if (line.startsWith("+")) return stdout.paint("green", line);
+    return line.startsWith("-") ? stdout.paint("red", line) : line;
+  });
+}
