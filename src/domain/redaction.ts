@@ -51,7 +51,8 @@ function createStream(literals: string[]): ReturnType<Redactor["stream"]> {
 
   return {
     push(chunk) {
-      const text = kept + chunk;
+      // Unlike `+`, this makes a flat string, which is faster to scan.
+      const text = [kept, chunk].join("");
       return release(text, firstUndecided(text, from, literals));
     },
     flush: () => release(kept, kept.length),

@@ -1,6 +1,8 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { Freezer } from "../../../src/host/keeper/freezer.js";
+import { sharedClockMs } from "../../../src/host/keeper/messages.js";
 import {
   ESCAPEES,
   newFolder,
@@ -238,20 +240,29 @@ describe.skipIf(noProc)("a freeze", () => {
 
   test("is not lifted by a deadline that passed on its way", async () => {
     const { keeper, pids, child } = await frozen("echo $$ > pids; exec sleep 300");
-    const switches = () =>
-      /voluntary_ctxt_switches.*/s.exec(readFileSync(`/proc/${pids[0]}/status`, "utf8"))[0];
-    const before = switches();
     keeper.freezeAfter(50);
     // The order leaves only when this thread is free again.
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60);
     await child.write("a round trip");
-    expect([statesOf(pids), switches()]).toEqual(["stopped", before]);
+    expect(statesOf(pids)).toBe("stopped");
+  });
+
+  test("is not even lifted for a moment by such a deadline", () => {
+    vi.useFakeTimers({ toFake: ["setTimeout"] });
+    const onThaw = vi.fn();
+    new Freezer(() => [], onThaw).freezeAt(sharedClockMs() - 1);
+    vi.useRealTimers();
+    expect(onThaw).not.toHaveBeenCalled();
   });
 
   test.each(["none", "pty"])("lets nothing run on its way to being killed, with input %s", async (input) => {
     const job = `trap "echo > ran" CONT HUP TERM; echo $$ > pids; while :; do sleep 300 & wait; done`;
-    const { child, folder, pids } = await frozen(["bash", "-c", `set -m; sh -c '${job}' & wait`], { input });
-    expect(await child.kill()).toEqual(KILLED);
+    const { keeper, child, folder, pids } = await frozen(["bash", "-c", `set -m; sh -c '${job}' & wait`], {
+      input,
+    });
+    const ended = child.kill();
+    keeper.freezeAfter(600_000);
+    expect(await ended).toEqual(KILLED);
     expect([statesOf(pids), existsSync(join(folder, "ran"))]).toEqual(["gone", false]);
   });
 
