@@ -91,7 +91,11 @@ export async function startWorker({ wrapper = [], ...options } = {}) {
     ...options,
   };
   const [file, ...args] = [...wrapper, process.execPath, STAND_IN, JSON.stringify(settings)];
-  const worker = spawn(file, args, { detached: true, stdio: ["ignore", "ignore", "inherit"] });
+  const worker = spawn(file, args, {
+    detached: true,
+    env: { ...process.env, TMPDIR: folder },
+    stdio: ["ignore", "ignore", "inherit"],
+  });
   onTestFinished(() => void worker.kill("SIGKILL"));
   const [keeperPid] = await readPids(folder, "keeper");
   return { ...settings, worker, keeperPid, pids: await readPids(folder), reportPath: join(folder, "report") };
