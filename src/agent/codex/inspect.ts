@@ -11,9 +11,9 @@ import type { Launch } from "../runtime.js";
 import { findBinary, missingBinaryReason, PINNED_VERSION, type Environment } from "./binary.js";
 import { Connection } from "./connection.js";
 import { codexEnvironment } from "./environment.js";
-import { setupFault } from "./open.js";
 import { sandboxedLaunch } from "./sandbox.js";
 import { profileSettings, settingsFault, toFlags } from "./settings.js";
+import { setupFault } from "./setup-fault.js";
 import { greetAndSignIn, missingKeyReason, NOT_SIGNED_IN, serverArgv, type SignIn } from "./sign-in.js";
 
 const DEADLINE_MS = 30_000;
@@ -74,7 +74,7 @@ export async function inspectSignIn(
     const keyName = config?.model_providers[config.model_provider]?.env_key;
     return keyName && !env[keyName]?.trim() ? fault(missingKeyReason(keyName)) : { kind: "ok", method };
   } catch (error) {
-    return fault(setupFault(connection.fatalError, env) ?? messageOf(error));
+    return fault(setupFault(error, connection, env) ?? messageOf(error));
   } finally {
     await connection.kill();
   }

@@ -5,11 +5,12 @@ import { childEnvironment } from "../../host/child-environment.js";
 import type { Spawner } from "../../host/keeper/child.js";
 import type { AgentRuntime, Deferred, Retired, SessionRequest } from "../runtime.js";
 import { findBinary, missingBinaryReason, type Environment } from "./binary.js";
-import { CodexRefusal, Connection } from "./connection.js";
+import { Connection } from "./connection.js";
 import { codexEnvironment, COMMAND_MARKER } from "./environment.js";
-import { codexHome, watchHome } from "./home.js";
+import { watchHome } from "./home.js";
 import { CodexSession } from "./session.js";
 import { inheritOnly, layered, profileSettings, settingsFault } from "./settings.js";
+import { setupFault } from "./setup-fault.js";
 import { greetAndSignIn, NOT_SIGNED_IN, serverArgv } from "./sign-in.js";
 import { Thread } from "./thread.js";
 
@@ -29,17 +30,6 @@ const needsSetup = (reason: string, isMended: () => Promise<boolean>): Deferred 
   reason,
   isMended,
 });
-
-/** The remedy for what Codex said as it failed to start, if the fault lies in its set-up. */
-export function setupFault(said: string | null, env: Environment): string | null {
-  if (said === null) return null;
-  const home = codexHome(env);
-  if (/CODEX_HOME|permission denied|read-only file system/i.test(said)) {
-    return `Codex cannot use its home (${said}). Make ${home} a folder that the worker can write to, or set CODEX_HOME.`;
-  }
-  if (!/config|model.provider| in `[^`]+`/i.test(said)) return null;
-  return `Codex refused its settings (${said}). Correct the profile's codex.config, or config.toml in ${home}.`;
-}
 
 export async function openSession(options: CodexOptions, request: SessionRequest): Promise<Opening> {
   const connection = new Connection(options.clock);
@@ -87,7 +77,7 @@ async function start(
     if (signIn === "none") return needsSetup(NOT_SIGNED_IN, isMended);
     await thread.start();
   } catch (error) {
-    const remedy = setupFault(error instanceof CodexRefusal ? error.message : connection.fatalError, env);
+    const remedy = setupFault(error, connection, env);
     if (remedy !== null) return needsSetup(remedy, isMended);
     return { kind: "retired", reason: `Codex could not start: ${messageOf(error)}` };
   }

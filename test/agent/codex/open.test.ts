@@ -108,6 +108,7 @@ describe.concurrent("opening a session", () => {
     [{ features: { apps: "perhaps" } }, /perhaps.*Correct the profile's codex.config/],
     [{ model_provider: "nobody" }, /nobody.*Correct the profile's codex.config/],
     [{ mcp_servers: { one: { command: 5 } } }, /Correct the profile's codex.config/],
+    [{ model_instructions_file: "/no/such/file" }, /no\/such\/file.*Correct the profile's codex.config/],
     [{ sandbox_mode: "danger-full-access" }, /sets sandbox_mode.*"sandbox"/],
   ])("with the settings %j waits for them to be corrected", async ([config, pattern], context) => {
     const { expect } = context;

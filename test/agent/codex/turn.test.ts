@@ -141,6 +141,24 @@ describe.concurrent("a turn", () => {
     expect(await agent.processes()).toEqual([]);
   });
 
+  test("keeps its session if the model waits for such a script to end", async (context) => {
+    const wait = ({ newOutputs }) => {
+      const cellId = /running with cell ID (\S+)/.exec(newOutputs.at(-1).text)?.[1];
+      const call = { type: "function_call", call_id: `wait_${newOutputs.length}`, name: "wait" };
+      return cellId
+        ? step.outputItem({ ...call, arguments: JSON.stringify({ cell_id: cellId }) })
+        : say("Bye.");
+    };
+    const code = step.runCode("yield_control(); await new Promise((done) => setTimeout(done, 100));");
+    const agent = await startAgent(context, (request) => (request.index === 0 ? code : wait(request)), {
+      codeMode: true,
+    });
+    const session = await agent.open();
+    await agent.turn(session, "Go");
+    context.expect(agent.model.requests.length).toBeGreaterThan(2);
+    context.expect(session.isReusable).toBe(true);
+  });
+
   test("gives the model a failed tool's error, and knows a long result that Codex cut", async (context) => {
     const { expect } = context;
     const agent = await startAgent(
@@ -217,6 +235,51 @@ describe.concurrent("a steer", () => {
     expect(agent.history.map((entry) => entry.text ?? entry.item.role)).toEqual(["Go", "Left", "assistant"]);
     expect(session.isReusable).toBe(true);
     expect(await session.steer("Late", "Late")).toBe(false);
+  });
+
+  test("that enters the history just as Codex completes is still answered", async (context) => {
+    const { expect } = context;
+    const agent = await startAgent(context, inOrder(say("Too early."), say("Went left.")));
+    agent.profile.codex.bin = await writeCodexRelay(agent.root, {
+      fromCodex: (message, { toDrover }) => {
+        if (message.method !== "turn/completed" || globalThis.held) return message;
+        globalThis.held = message;
+        toDrover({ method: "relay/holding" });
+        return null;
+      },
+      toCodex: (message, { toDrover }) => {
+        if (message.method !== "turn/steer") return message;
+        toDrover({ id: message.id, result: {} });
+        toDrover({
+          method: "item/completed",
+          params: { item: { type: "userMessage", id: "u", clientId: "Left" } },
+        });
+        toDrover(globalThis.held);
+        return null;
+      },
+    });
+    const session = await agent.open();
+    const ending = agent.turn(session, "Go");
+    await agent.heard("relay/holding");
+    expect(await session.steer("Left", "Left")).toBe(true);
+    expect(await ending).toMatchObject({ answer: "Went left." });
+  });
+
+  test("closes the message that it cuts", async (context) => {
+    const { expect } = context;
+    const halfSaid = (reply) => {
+      reply.send("response.output_item.added", {
+        item: { type: "message", id: "msg_cut", role: "assistant", content: [] },
+      });
+      reply.send("response.output_text.delta", { item_id: "msg_cut", delta: "I will go ri" });
+    };
+    const agent = await startAgent(context, inOrder([halfSaid, hang()], say("Went left.")));
+    const session = await agent.open();
+    const ending = agent.turn(session, "Go");
+    await expect.poll(() => agent.eventsOf("text")).toHaveLength(1);
+    await session.steer("Left", "Left");
+    expect(await ending).toMatchObject({ answer: "Went left." });
+    expect(agent.eventsOf("message").map(({ text }) => text)).toEqual(["I will go ri", "Went left."]);
   });
 
   test("that an interrupt drops is never confirmed", async (context) => {
