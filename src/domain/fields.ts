@@ -11,6 +11,14 @@ export const nameSchema = z
     "must be 1 to 64 letters, digits, dots, dashes or underscores, starting with a letter or digit",
   );
 
+/** The id of a record. It becomes part of Redis keys. */
+export const idSchema = z
+  .string()
+  .regex(
+    /^[a-z]+_\w{1,64}$/,
+    "must be an id that Drover gave, with a kind and digits as in task_3f9a01c27be4d850",
+  );
+
 export const hasText = (text: string): boolean => text.trim() !== "";
 
 /** A title, key or author. */

@@ -11,6 +11,7 @@ export const LIMITS = {
   todos: 256,
   todoCharacters: 4000,
   importTasks: 10_000,
+  importBytes: 32 * MIB,
   checkpointBytes: 16 * MIB,
   outputHeadBytes: MIB,
   outputTailBytes: 3 * MIB,

@@ -5,6 +5,7 @@ import {
   argumentSchema,
   commandSchema,
   envNameSchema,
+  idSchema,
   nameSchema,
   orElse,
   textSchema,
@@ -26,7 +27,7 @@ export const newProcessSchema = z.strictObject({
   cwd: orElse(absolutePathSchema, null),
   env: orElse(z.record(envNameSchema, argumentSchema), {}),
   timeout: orElse(durationSchema, null),
-  conversationId: orElse(z.string(), null),
+  conversationId: orElse(idSchema, null),
   notifyOnComplete: orElse(z.boolean(), false),
   watchPatterns: orElse(
     z

@@ -12,6 +12,7 @@ import { createConversationStore, type ConversationStore } from "./conversations
 import { createEventStore, type EventStore } from "./events.js";
 import { createFleetStore, type FleetStore } from "./fleet.js";
 import { checkStore } from "./format.js";
+import { createIdempotencyStore, type IdempotencyStore } from "./idempotency.js";
 import { Link, type DuringOutage } from "./link.js";
 import { createOverview, type Overview } from "./overview.js";
 import { createProcessStore, type ProcessStore } from "./processes.js";
@@ -38,6 +39,8 @@ export type ProfileMode = "replace" | "update" | "fill";
 export interface Store {
   /** Waits for Redis until `signal` aborts, checks it, and publishes the profiles. Gives the installation's id. */
   open(profiles: ProfileMode, signal?: AbortSignal): Promise<string>;
+  /** Refuses until `open` has checked the store. It asks nothing of Redis. */
+  assertOpen(): void;
   /** Resolves only if Redis would take new work now. */
   probe(): Promise<void>;
   close(): void;
@@ -54,6 +57,7 @@ export interface Store {
   fleet: FleetStore;
   events: EventStore;
   overview: Overview;
+  idempotency: IdempotencyStore;
 }
 
 /** Records are the truth, and every change to one is a single script. Call `open` before anything else. */
@@ -83,6 +87,9 @@ export function createStore({ config, log, redactor, duringOutage, addJobs }: St
       await link.connected(signal);
       return prepare(profiles);
     },
+    assertOpen() {
+      if (installationId === null) throw link.outage();
+    },
     async probe() {
       if (installationId === null) throw link.outage();
       await context.run("fleet/probe", {}, nothing, { isUrgent: true });
@@ -104,5 +111,6 @@ export function createStore({ config, log, redactor, duringOutage, addJobs }: St
     fleet: createFleetStore(context),
     events: createEventStore(context),
     overview: createOverview(context),
+    idempotency: createIdempotencyStore(context),
   };
 }

@@ -1,0 +1,12 @@
+import { messageOf } from "../domain/refusal.js";
+import type { Status } from "../domain/status.js";
+import type { Backend } from "../queues/backend.js";
+import { outageRefusal } from "../store/connection.js";
+
+export async function readStatus({ store, lanes, config }: Backend): Promise<Status> {
+  const { laneNames, ...status } = await store.overview.status();
+  const counts = await lanes.count(laneNames).catch((error: unknown) => {
+    throw outageRefusal(config, messageOf(error));
+  });
+  return { ...status, ...counts };
+}

@@ -1,0 +1,95 @@
+import { z } from "zod";
+import {
+  conversationSchema,
+  conversationStatusSchema,
+  interruptSchema,
+  messageSchema,
+  newConversationSchema,
+  newMessageSchema,
+  receiptSchema,
+  type Message,
+} from "../../domain/conversation.js";
+import { idSchema } from "../../domain/fields.js";
+import { pageOf } from "../../domain/page.js";
+import { hasMessageSettled } from "../../domain/settled.js";
+import { notFound } from "../../store/reader.js";
+import type { Routes } from "../context.js";
+import { idFor } from "../idempotency.js";
+import { byId, holdQuery, paging } from "../parameters.js";
+
+const listQuery = z.strictObject({ ...paging, status: conversationStatusSchema.optional() });
+const one = { params: byId, response: { 200: conversationSchema } };
+
+export const conversationRoutes: Routes = (api, { store: { conversations, messages }, holds }) => {
+  api.post(
+    "/conversations",
+    {
+      schema: {
+        summary: "Create a conversation",
+        description: "A known key gives the existing one, with 200.",
+        body: newConversationSchema,
+        response: { 200: conversationSchema, 201: conversationSchema },
+      },
+    },
+    async (request, reply) => {
+      const id = idFor(request, "conv");
+      const { conversation } = await conversations.create(request.body, id);
+      return reply.code(conversation.id === id ? 201 : 200).send(conversation);
+    },
+  );
+
+  api.get(
+    "/conversations",
+    {
+      schema: {
+        summary: "List conversations",
+        querystring: listQuery,
+        response: { 200: pageOf(conversationSchema) },
+      },
+    },
+    ({ query }) => conversations.list(query),
+  );
+
+  api.get("/conversations/:id", { schema: { summary: "Get a conversation", ...one } }, ({ params }) =>
+    conversations.get(params.id),
+  );
+
+  api.post(
+    "/conversations/:id/messages",
+    {
+      schema: {
+        summary: "Send a message",
+        params: byId,
+        body: newMessageSchema,
+        response: { 202: receiptSchema },
+      },
+    },
+    async (request, reply) =>
+      reply.code(202).send(await conversations.send(request.params.id, request.body, idFor(request, "msg"))),
+  );
+
+  api.get(
+    "/conversations/:id/messages/:messageId",
+    {
+      schema: {
+        summary: "Get a message",
+        params: byId.extend({ messageId: idSchema }),
+        querystring: holdQuery,
+        response: { 200: messageSchema },
+      },
+    },
+    async ({ params: { id, messageId }, query }, reply) => {
+      const isElsewhere = (message: Message): boolean => message.conversationId !== id;
+      const isDone = (message: Message): boolean => isElsewhere(message) || hasMessageSettled(message);
+      const message = await holds.read(messages, messageId, isDone, reply, query.wait);
+      if (isElsewhere(message)) throw notFound("message", `${messageId} in ${id}`);
+      return message;
+    },
+  );
+
+  api.post(
+    "/conversations/:id/interrupt",
+    { schema: { summary: "Interrupt a conversation", ...one, body: interruptSchema } },
+    ({ params, body }) => conversations.interrupt(params.id, body.turnId),
+  );
+};

@@ -1,0 +1,20 @@
+import type { Routes } from "../context.js";
+import { approvalRoutes } from "./approvals.js";
+import { conversationRoutes } from "./conversations.js";
+import { eventRoutes } from "./events.js";
+import { processRoutes } from "./processes.js";
+import { statusRoutes } from "./status.js";
+import { taskActionRoutes } from "./task-actions.js";
+import { taskRoutes } from "./tasks.js";
+import { turnRoutes } from "./turns.js";
+
+export const ROUTES: Routes[] = [
+  processRoutes,
+  conversationRoutes,
+  turnRoutes,
+  approvalRoutes,
+  taskRoutes,
+  taskActionRoutes,
+  eventRoutes,
+  statusRoutes,
+];

@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { minuteSchema, statusSchema } from "../../domain/status.js";
+import type { Routes } from "../context.js";
+import { readStatus } from "../fleet-status.js";
+import { numeral } from "../parameters.js";
+
+const KEPT_MINUTES = 24 * 60;
+const statsQuery = z.strictObject({ minutes: numeral(z.int().min(1).max(KEPT_MINUTES)).default(60) });
+
+export const statusRoutes: Routes = (api, context) => {
+  api.get("/status", { schema: { summary: "Get status", response: { 200: statusSchema } } }, () =>
+    readStatus(context),
+  );
+
+  api.get(
+    "/stats",
+    {
+      schema: {
+        summary: "Get stats",
+        querystring: statsQuery,
+        response: { 200: z.object({ items: z.array(minuteSchema) }) },
+      },
+    },
+    async ({ query }) => ({ items: await context.store.overview.minutes(query.minutes) }),
+  );
+};

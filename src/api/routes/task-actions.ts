@@ -1,0 +1,51 @@
+import type { z } from "zod";
+import { STATES_FOR, TASK_ACTIONS, type TaskAction } from "../../domain/task-actions.js";
+import {
+  newCommentSchema,
+  taskAssignmentSchema,
+  taskReasonSchema,
+  taskRejectionSchema,
+  taskSchema,
+} from "../../domain/task.js";
+import type { ActionRequest } from "../../store/tasks.js";
+import type { Routes } from "../context.js";
+import { idFor } from "../idempotency.js";
+import { byId } from "../parameters.js";
+
+const BODY_OF: Partial<Record<TaskAction, z.ZodType<ActionRequest>>> = {
+  assign: taskAssignmentSchema,
+  reject: taskRejectionSchema.transform(({ text, reason, author }) => ({
+    reason: [...new Set([reason, text])].filter(Boolean).join("\n\n") || null,
+    author,
+  })),
+};
+
+const one = { params: byId, response: { 200: taskSchema } };
+
+export const taskActionRoutes: Routes = (api, { store: { tasks } }) => {
+  for (const action of TASK_ACTIONS) {
+    const summary = `${action.charAt(0).toUpperCase()}${action.slice(1)} a task`;
+    const description = `Allowed while it is: ${STATES_FOR[action].join(", ")}.`;
+    api.post(
+      `/tasks/:id/${action}`,
+      { schema: { summary, description, ...one, body: BODY_OF[action] ?? taskReasonSchema } },
+      (request) => tasks.act(request.params.id, action, request.body, { id: idFor(request, "note") }),
+    );
+  }
+
+  api.post(
+    "/tasks/:id/comments",
+    {
+      schema: {
+        summary: "Comment on a task",
+        params: byId,
+        body: newCommentSchema,
+        response: { 201: taskSchema },
+      },
+    },
+    async (request, reply) =>
+      reply
+        .code(201)
+        .send(await tasks.comment(request.params.id, request.body, { id: idFor(request, "note") })),
+  );
+};

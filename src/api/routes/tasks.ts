@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { nameSchema } from "../../domain/fields.js";
+import { LIMITS } from "../../domain/limits.js";
+import { pageOf } from "../../domain/page.js";
+import { logSchema } from "../../domain/process.js";
+import { hasTaskSettled } from "../../domain/settled.js";
+import {
+  diffSchema,
+  newTaskSchema,
+  taskEditSchema,
+  taskSchema,
+  taskStatusSchema,
+} from "../../domain/task.js";
+import type { Routes } from "../context.js";
+import { idFor } from "../idempotency.js";
+import { byId, holdQuery, logQuery, paging } from "../parameters.js";
+
+const listQuery = z.strictObject({
+  ...paging,
+  status: taskStatusSchema.optional(),
+  board: nameSchema.optional(),
+});
+
+/** Counted before any task is looked at, so that the refusal is quick. */
+const importSchema = z.strictObject({
+  tasks: z.preprocess((tasks, context) => {
+    if (Array.isArray(tasks) && tasks.length > LIMITS.importTasks) {
+      const message = `is over the limit of ${LIMITS.importTasks.toLocaleString("en")} tasks in an import; split it`;
+      context.addIssue({ code: "custom", message, params: { limit: "importTasks" } });
+    }
+    return tasks;
+  }, z.array(newTaskSchema).max(LIMITS.importTasks)),
+});
+const importedSchema = z.object({ items: z.array(taskSchema), created: z.number() });
+
+const one = { params: byId, response: { 200: taskSchema } };
+
+export const taskRoutes: Routes = (api, { store: { tasks }, holds }) => {
+  api.post(
+    "/tasks",
+    {
+      schema: {
+        summary: "Add a task",
+        description: "A key that is known on the board gives the existing task, with 200.",
+        body: newTaskSchema,
+        response: { 200: taskSchema, 201: taskSchema },
+      },
+    },
+    async (request, reply) => {
+      const id = idFor(request, "task");
+      const { task } = await tasks.create(request.body, { id });
+      return reply.code(task.id === id ? 201 : 200).send(task);
+    },
+  );
+
+  api.post(
+    "/tasks/import",
+    {
+      bodyLimit: LIMITS.importBytes,
+      schema: {
+        summary: "Import tasks",
+        description: "All or nothing. The answer is 200 if every key was already known.",
+        body: importSchema,
+        response: { 200: importedSchema, 201: importedSchema },
+      },
+    },
+    async (request, reply) => {
+      const freshIds = request.body.tasks.map((_, index) => idFor(request, "task", index));
+      const { ids } = await tasks.createMany(request.body.tasks, (index) => freshIds[index] ?? "");
+      const created = ids.filter((id, index) => id === freshIds[index]).length;
+      return reply.code(created > 0 ? 201 : 200).send({ items: await tasks.getMany(ids), created });
+    },
+  );
+
+  api.get(
+    "/tasks",
+    { schema: { summary: "List tasks", querystring: listQuery, response: { 200: pageOf(taskSchema) } } },
+    ({ query: { board, ...query } }) => tasks.list({ ...query, scope: board }),
+  );
+
+  api.get(
+    "/tasks/:id",
+    { schema: { summary: "Get a task", ...one, querystring: holdQuery } },
+    ({ params, query }, reply) => holds.read(tasks, params.id, hasTaskSettled, reply, query.wait),
+  );
+
+  api.patch(
+    "/tasks/:id",
+    { schema: { summary: "Edit a task", ...one, body: taskEditSchema } },
+    ({ params, body }) => tasks.edit(params.id, body),
+  );
+
+  api.get(
+    "/tasks/:id/diff",
+    { schema: { summary: "Get a task diff", params: byId, response: { 200: diffSchema } } },
+    ({ params }) => tasks.readDiff(params.id),
+  );
+
+  api.get(
+    "/tasks/:id/log",
+    {
+      schema: {
+        summary: "Read task output",
+        params: byId,
+        querystring: logQuery,
+        response: { 200: logSchema },
+      },
+    },
+    ({ params, query }, reply) => tasks.readLog(params.id, query.offset, holds.signal(reply, query.wait)),
+  );
+};

@@ -1,0 +1,106 @@
+import { fileURLToPath } from "node:url";
+import { fastify } from "fastify";
+import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import { serverUrl } from "../config/address.js";
+import { ensureToken } from "../config/token.js";
+import { LIMITS } from "../domain/limits.js";
+import type { Backend } from "../queues/backend.js";
+import { mountBullBoard } from "./bull-board.js";
+import type { Api, ApiContext } from "./context.js";
+import { mountDashboard, noSuchRoute } from "./dashboard.js";
+import { guard } from "./guards/gate.js";
+import { Tokens } from "./guards/tokens.js";
+import { checkReady, listenRefusal } from "./health.js";
+import { Holds } from "./holds.js";
+import { honourIdempotencyKeys } from "./idempotency.js";
+import { metricsRoute } from "./metrics.js";
+import { describeRoutes } from "./openapi.js";
+import { useSchemas } from "./parsing.js";
+import { errorHandler, refuseConnection, sendProblem } from "./problems.js";
+import { accessRoutes } from "./routes/access.js";
+import { ROUTES } from "./routes/index.js";
+import { Streams } from "./streams/streams.js";
+
+export interface Server {
+  url: string;
+  /** Answers held requests, ends the streams, and lets other requests finish. The backend stays open. */
+  close(): Promise<void>;
+}
+
+export interface ServerOptions {
+  /** The built dashboard. Default: the package's. */
+  webRoot?: string;
+  /** How often a quiet stream gets a comment. Default: 15 s, well within a proxy's usual minute. */
+  heartbeatMs?: number;
+}
+
+const WEB_ROOT = fileURLToPath(new URL("../../dist/web", import.meta.url));
+const CLOSE_GRACE_MS = 3000;
+const CLOSE_SWEEP_MS = 20;
+
+async function buildApi(context: ApiContext, webRoot: string): Promise<Api> {
+  const { config, store, log } = context;
+  const tokens = new Tokens(ensureToken(config), config.readToken);
+  const api = fastify({
+    bodyLimit: LIMITS.requestBytes,
+    return503OnClosing: false,
+    routerOptions: { ignoreTrailingSlash: true },
+    clientErrorHandler: refuseConnection,
+    frameworkErrors: (error, _request, reply) =>
+      void (error.code === "FST_ERR_BAD_URL"
+        ? sendProblem(reply, 400, "The address has a malformed escape. Write a percent sign as %25.")
+        : sendProblem(reply, 404, "There is nothing at this address. Check the id.")),
+  }).withTypeProvider<ZodTypeProvider>();
+
+  api.setErrorHandler(errorHandler(log)).setNotFoundHandler(noSuchRoute);
+  useSchemas(api);
+  guard(api, config, tokens);
+  await describeRoutes(api);
+
+  api.get("/healthz", () => ({ status: "ok" }));
+  api.get("/readyz", () => checkReady(() => store.probe()).then(() => ({ status: "ready" })));
+  accessRoutes(api, tokens);
+  metricsRoute(api, context);
+  await api.register(
+    async (v1: Api) => {
+      v1.addHook("preHandler", async () => store.assertOpen());
+      honourIdempotencyKeys(v1, store.idempotency);
+      for (const addRoutes of ROUTES) addRoutes(v1, context);
+    },
+    { prefix: "/v1" },
+  );
+  await api.register((scope) => mountBullBoard(scope, context));
+  await api.register((scope) => mountDashboard(scope, webRoot));
+  await api.ready();
+  return api;
+}
+
+/** Listens whether or not the backend is open yet. Until it is, and whenever Redis is away, the answer is 503. */
+export async function startServer(
+  backend: Backend,
+  { webRoot = WEB_ROOT, heartbeatMs = 15_000 }: ServerOptions = {},
+): Promise<Server> {
+  const { host, port } = backend.config;
+  const holds = new Holds();
+  const streams = new Streams(backend.store.changes, backend.log, heartbeatMs);
+  const api = await buildApi({ ...backend, holds, streams }, webRoot);
+
+  async function close(): Promise<void> {
+    holds.close();
+    streams.close();
+    // Node closes only the connections that are idle at this moment.
+    const sweep = setInterval(() => api.server.closeIdleConnections(), CLOSE_SWEEP_MS);
+    const deadline = setTimeout(() => api.server.closeAllConnections(), CLOSE_GRACE_MS);
+    await api.close();
+    clearInterval(sweep);
+    clearTimeout(deadline);
+  }
+
+  try {
+    await api.listen({ host, port, backlog: 4096 });
+  } catch (error) {
+    await close();
+    throw listenRefusal(error, host, port, "DROVER_PORT");
+  }
+  return { url: serverUrl(host, api.addresses()[0]?.port ?? port), close };
+}

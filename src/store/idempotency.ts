@@ -1,0 +1,61 @@
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { z } from "zod";
+import type { StoreContext } from "./context.js";
+import { nothing, text } from "./stored.js";
+
+export interface Answer {
+  status: number;
+  body: string;
+}
+
+/** Every attempt at one request gets the same `seed`, and so makes the same ids. */
+export interface Claim {
+  key: string;
+  seed: string;
+}
+
+export interface IdempotencyStore {
+  /** `key` must be safe in a Redis key, as a digest is. `mismatch` means that it belongs to another request. */
+  claim(
+    key: string,
+    fingerprint: string,
+  ): Promise<{ kind: "claimed"; seed: string } | { kind: "answered"; answer: Answer } | { kind: "mismatch" }>;
+  /** Gives the answer that stands, which is another attempt's if that came first. */
+  answer(claim: Claim, answer: Answer): Promise<Answer>;
+  /** For an attempt that is known to have stored nothing. */
+  release(claim: Claim): Promise<void>;
+}
+
+const KEPT_MS = 86_400_000;
+
+/** An answer repeats a record that Redis already holds, and that of an import has megabytes. */
+const COMPRESSED_FROM = 2048;
+
+const pack = ({ status, body }: Answer): string =>
+  body.length < COMPRESSED_FROM
+    ? `${status} ${body}`
+    : `${status}z${deflateRawSync(body, { level: 1 }).toString("base64")}`;
+
+function unpack(packed: string): Answer {
+  const rest = packed.slice(4);
+  const body = packed[3] === "z" ? inflateRawSync(Buffer.from(rest, "base64")).toString() : rest;
+  return { status: Number(packed.slice(0, 3)), body };
+}
+
+const claimed = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("claimed"), seed: z.string() }),
+  z.object({ kind: z.literal("answered"), answer: z.string().transform(unpack) }),
+  z.object({ kind: z.literal("mismatch") }),
+]);
+const answered = z.object({ earlier: text });
+
+export function createIdempotencyStore({ run }: StoreContext): IdempotencyStore {
+  return {
+    claim: (key, fingerprint) => run("idempotency/claim", { key, fingerprint, keptMs: KEPT_MS }, claimed),
+    async answer(claim, answer) {
+      const { earlier } = await run("idempotency/answer", claim, answered, { blobs: [pack(answer)] });
+      return earlier === null ? answer : unpack(earlier);
+    },
+    release: (claim) => run("idempotency/release", claim, nothing),
+  };
+}
