@@ -102,5 +102,6 @@ export async function startServer(
     await close();
     throw listenRefusal(error, host, port, "DROVER_PORT");
   }
-  return { url: serverUrl(host, api.addresses()[0]?.port ?? port), close };
+  const address = api.server.address();
+  return { url: serverUrl(host, typeof address === "object" && address ? address.port : port), close };
 }
