@@ -19,7 +19,7 @@ export interface Processes {
   get(id: string, options?: HoldOptions): Promise<Process>;
   /** Until it has ended. */
   wait(id: string, options?: WaitOptions<Process>): Promise<Process>;
-  /** One piece of its output. With `waitSeconds`, held until there is more or it has ended. */
+  /** Its output from `offset` on. With `waitSeconds`, held until there is more or it has ended. */
   log(id: string, options?: LogOptions): Promise<Log>;
   /** All of its output as it comes, until it has ended. */
   follow(id: string, options?: FollowOptions): AsyncIterable<Log>;

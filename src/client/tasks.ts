@@ -47,7 +47,7 @@ export interface Tasks {
   reject(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
   archive(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
   diff(id: string, options?: CallOptions): Promise<Diff>;
-  /** One piece of its command's or check's output. */
+  /** Its command's or check's output, from `offset` on. */
   log(id: string, options?: LogOptions): Promise<Log>;
   /** All of that output as it comes, until the task has settled. */
   follow(id: string, options?: FollowOptions): AsyncIterable<Log>;

@@ -1,9 +1,11 @@
+import { StringDecoder } from "node:string_decoder";
 import type { Command } from "commander";
 import type { Client } from "../../client/client.js";
+import { LIMITS } from "../../domain/limits.js";
 import type { Log } from "../../domain/process.js";
 import { connect } from "../connect.js";
 import { clientCommand, wholeNumber } from "../flags.js";
-import { hint, show, stdout, toJson, type JsonFlag, type Output } from "../terminal/output.js";
+import { hint, stdout, toJson, type JsonFlag, type Output } from "../terminal/output.js";
 import { count, outputText } from "../terminal/text.js";
 import { outageReporter } from "./lasting.js";
 
@@ -11,42 +13,44 @@ import { outageReporter } from "./lasting.js";
 // oxlint-disable-next-line no-control-regex
 const OPEN_SEQUENCE = /\x1b(\[[0-?]{0,64}[ -/]{0,4}|\][^\x07\x1b\n]{0,2048}\x1b?|[ -/]{0,4})$|\r$/;
 
+/** What was dropped lies where the head, which is always kept, ends. */
+function aroundGap({ text, nextOffset, droppedBytes }: Log): [string, string] {
+  const bytes = Buffer.from(text);
+  const headBytes = Math.max(LIMITS.outputHeadBytes - (nextOffset - droppedBytes - bytes.length), 0);
+  const head = new StringDecoder().write(bytes.subarray(0, headBytes));
+  return [head, text.slice(head.length)];
+}
+
 /** Writes a command's output. Of its escape sequences only colours get through, and none outlasts it. */
 export async function printLog(pieces: AsyncIterable<Log>, out: Output): Promise<void> {
-  const clean = (text: string): string => outputText(text, out.hasColor);
   let held = "";
   let isMidLine = false;
-  const write = async (text: string): Promise<void> => {
-    if (text === "") return;
-    isMidLine = !text.endsWith("\n");
-    await out.write(text);
+  let hasPainted = false;
+  const write = async (more: string, isLast = false): Promise<void> => {
+    const text = held + more;
+    held = isLast ? "" : (OPEN_SEQUENCE.exec(text)?.[0] ?? "");
+    const clean = outputText(text.slice(0, text.length - held.length), out.hasColor);
+    if (clean === "") return;
+    isMidLine = /[^\n]$/.test(outputText(clean.slice(-64), false));
+    hasPainted ||= clean.includes("\x1b");
+    await out.write(clean);
   };
   try {
     for await (const piece of pieces) {
-      const text = held + piece.text;
-      held = OPEN_SEQUENCE.exec(text)?.[0] ?? "";
-      if (piece.droppedBytes > 0) {
-        hint(`${isMidLine ? "\n" : ""}[${count(piece.droppedBytes, "byte")} of output were not kept]`);
-      }
-      await write(clean(text.slice(0, text.length - held.length)));
+      const [head, tail] = piece.droppedBytes > 0 ? aroundGap(piece) : [piece.text, null];
+      await write(head, tail !== null);
+      if (tail === null) continue;
+      hint(`${isMidLine ? "\n" : ""}[${count(piece.droppedBytes, "byte")} of output were not kept]`);
+      await write(tail);
     }
-    await write(clean(held));
+    await write("", true);
   } finally {
-    if (out.hasColor) await out.write("\x1b[0m");
+    if (hasPainted) await out.write("\x1b[0m");
     if (out.isTerminal && isMidLine) out.line();
   }
 }
 
 type LogSource = Client["processes"] | Client["tasks"];
-
-async function* storedLog(source: LogSource, id: string, start: number): AsyncGenerator<Log, void> {
-  for (let offset = start; ;) {
-    const piece = await source.log(id, { offset });
-    if (piece.nextOffset === offset) return;
-    yield piece;
-    offset = piece.nextOffset;
-  }
-}
 
 interface LogFlags extends JsonFlag {
   follow?: boolean;
@@ -55,23 +59,14 @@ interface LogFlags extends JsonFlag {
 }
 
 async function showLog(source: LogSource, id: string, flags: LogFlags): Promise<void> {
-  const { offset } = flags;
-  // Following waits for a server that is away, which is right only if it was there to begin with.
-  if (flags.follow) await source.get(id);
-  const pieces = flags.follow
-    ? source.follow(id, { offset, onState: outageReporter() })
-    : storedLog(source, id, offset);
-  if (!flags.json && !flags.raw) return printLog(pieces, stdout);
-
-  const whole: Log = { text: "", nextOffset: offset, droppedBytes: 0 };
-  for await (const piece of pieces) {
-    if (!flags.json) await stdout.write(piece.text);
-    else if (flags.follow) await stdout.write(`${toJson(piece)}\n`);
-    else whole.text += piece.text;
-    whole.nextOffset = piece.nextOffset;
-    whole.droppedBytes += piece.droppedBytes;
+  // This read does not wait for a server that is away, as following does.
+  const stored = await source.log(id, { offset: flags.offset });
+  async function* pieces(): AsyncGenerator<Log, void> {
+    yield stored;
+    if (flags.follow) yield* source.follow(id, { offset: stored.nextOffset, onState: outageReporter() });
   }
-  if (!flags.follow) show(flags, whole, () => []);
+  if (!flags.json && !flags.raw) return printLog(pieces(), stdout);
+  for await (const piece of pieces()) await stdout.write(flags.json ? `${toJson(piece)}\n` : piece.text);
 }
 
 export function addLogCommand(parent: Command, kind: "processes" | "tasks", description: string): void {

@@ -3,7 +3,7 @@ import { listProblems } from "../../domain/issues.js";
 import type { FieldProblem } from "../../domain/refusal.js";
 import { partOf } from "../../domain/schema-parts.js";
 import { newTaskSchema, type NewTask } from "../../domain/task.js";
-import { bareName, fieldOf, unknownField, WORKSPACE_FIELDS } from "./field-names.js";
+import { bareName, fieldOf, FIELDS, unknownField, WORKSPACE_FIELDS } from "./field-names.js";
 import type { Cell, Fault, Row } from "./row.js";
 import { valueOf, workspaceFrom } from "./values.js";
 
@@ -61,13 +61,23 @@ function derivedKey({ title, body, command, workspace }: NewTask): string {
   return `import-${createHash("sha256").update(identity).digest("hex").slice(0, 16)}`;
 }
 
+function inTermsOfFile(fault: string, value: unknown): string {
+  const [, part] = /^workspace\.(ref|branch) is not a known key/.exec(fault) ?? [];
+  if (part) return `${part} needs a repo`;
+  if (typeof value !== "string") return fault;
+  const fix = /^[+-]?\d+[.,]\d{3}$/.test(value) ? "; write it without a separator" : "";
+  return fault.replace(/, not text$/, () => `, not ${JSON.stringify(value)}${fix}`);
+}
+
 const passes = (task: unknown): task is NewTask => newTaskSchema.safeParse(task).success;
 
 /** Adds to `faults` whatever is wrong with the row. */
 export function entryOf(row: Row, context: RowContext, faults: Fault[]): Entry | null {
   const defaults = fieldsOf(context.defaults, context.ignored, faults);
   const own = fieldsOf(row.cells, context.ignored, faults);
-  const task = layOver(layOver(context.fallbacks, defaults, context.folder), own, context.folder);
+  const given = layOver(layOver(context.fallbacks, defaults, context.folder), own, context.folder);
+  // Whatever the order of the columns, a dry run prints the same.
+  const task = Object.fromEntries(FIELDS.flatMap((field) => (field in given ? [[field, given[field]]] : [])));
   const cellOf = (field = ""): Cell | undefined => own.get(field) ?? defaults.get(field);
   const lineOf = (field?: string): number => cellOf(field)?.line ?? row.line;
   if (passes(task))
@@ -76,13 +86,9 @@ export function entryOf(row: Row, context: RowContext, faults: Fault[]): Entry |
   const error = newTaskSchema.safeParse(task).error ?? { issues: [] };
   for (const { path, text } of listProblems(error, { schema: newTaskSchema, input: task })) {
     const [field, part] = path.map(String);
-    const { value } = cellOf(field) ?? {};
-    const needsRepo = /^workspace\.(ref|branch) is not a known key/.test(text);
-    const shown =
-      typeof value === "string" ? text.replace(/, not text$/, () => `, not ${JSON.stringify(value)}`) : text;
     faults.push({
       line: cellOf(part)?.line ?? lineOf(field),
-      text: needsRepo ? `${part} needs a repo.` : shown,
+      text: inTermsOfFile(text, cellOf(field)?.value),
     });
   }
   return null;

@@ -4,7 +4,7 @@ import { newTaskSchema } from "../../domain/task.js";
 /** A table has no nesting, so a workspace's parts may stand beside the task's own fields. */
 export const WORKSPACE_FIELDS = ["dir", "repo", "ref", "branch", "setup"];
 
-const FIELDS = [...Object.keys(newTaskSchema.shape), ...WORKSPACE_FIELDS];
+export const FIELDS = [...Object.keys(newTaskSchema.shape), ...WORKSPACE_FIELDS];
 const SYNONYMS = { description: "body", repository: "repo" };
 
 /** "Depends on", "depends_on" and "dependsOn" are one name. */

@@ -39,6 +39,14 @@ function decode(bytes: Buffer, name: string, encoding: string | undefined): stri
   }
 }
 
+/** Text that was copied from a chat or a README keeps its code fence. The line numbers stay as they are. */
+const unfenced = (text: string): string =>
+  /^\s*```/.test(text) ? text.replace(/```\w*/, "").replace(/```\s*$/, "") : text;
+
+/** No JSON string spans lines, so a line that starts so can only be a comment. */
+const withoutComments = (text: string): string =>
+  /^\s*(\/\/|[[{])/.test(text) ? text.replace(/^[ \t]*\/\/.*/gm, "") : text;
+
 function isTable(path: string, text: string, format = extname(path).slice(1).toLowerCase()): boolean {
   if (["csv", "tsv"].includes(format)) return true;
   if (["yaml", "yml", "json"].includes(format)) return false;
@@ -53,7 +61,7 @@ export async function readTaskFile(
   fallbacks: Partial<NewTask>,
 ): Promise<TaskFile> {
   const name = path === "-" ? "stdin" : path;
-  const text = decode(await readInput(path), name, options.encoding);
+  const text = withoutComments(unfenced(decode(await readInput(path), name, options.encoding)));
   const { rows, defaults, notes } = (isTable(path, text, options.format) ? readCsv : readYaml)(text, name);
   if (rows.length === 0) throw new Refusal("invalid", `${name} holds no tasks. Each needs at least a title.`);
   if (rows.length > LIMITS.importTasks) {

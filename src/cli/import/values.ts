@@ -10,7 +10,8 @@ const SWITCHES = new Map([
 
 /** "1,000" is a thousand in one country and one in another, so it is left as text, to be refused. */
 function wholeNumber(text: string): number | string {
-  const plain = text.replace("\u2212", "-");
+  const plain = text.normalize("NFKC").replace("\u2212", "-");
+  if (/^[+-]?\d(\.\d+)?e[+-]?\d+$/i.test(plain)) return Number(plain);
   if (/^[+-]?\d+([.,]00?)?$/.test(plain)) return Number.parseInt(plain, 10);
   const isGrouped = /^[+-]?\d{1,3}(([\s_']\d{3})+|(,\d{3}){2,}|(\.\d{3}){2,})$/.test(plain);
   return isGrouped ? Number(plain.replace(/[^\d+-]/g, "")) : text;
