@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- @include approvals
+-- @include approvals runs
 local run = Runs.fenced()
 local turn = run and Records.load("turn", args.turnId)
 if not turn or turn.endedAt then return { kind = "fenced" } end

@@ -1,4 +1,4 @@
--- @include events index runs
+-- @include events index
 -- An approval belongs to the run that asked. It is answered once, and withdrawn when that run's turn stops.
 local Approvals = {}
 
@@ -12,7 +12,6 @@ function Approvals.resolve(approval, status, author)
   Index.move("approval", approval, status)
   Records.set(approval, { author = author })
   Approvals.announce(approval)
-  Runs.nudge(Records.load("run", approval.runId))
 end
 
 function Approvals.withdrawAll(conversation)

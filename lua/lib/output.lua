@@ -47,6 +47,18 @@ function Output.read(owner, offset)
   return { text = text:sub(start), nextOffset = size, droppedBytes = size - offset - #text }
 end
 
+-- At most about `bytes` from `offset` on, with no gap inside them.
+function Output.readSome(owner, offset, bytes)
+  local all = Output.read(owner, offset)
+  local headBytes = math.max(call("STRLEN", key("output", owner.id)) - offset, 0)
+  local isBeforeGap = all.droppedBytes > 0 and headBytes > 0
+  local length = math.min(isBeforeGap and math.min(headBytes, bytes) or bytes, #all.text)
+  while isInsideCharacter(all.text, length + 1) do length = length + 1 end
+  local droppedBytes = isBeforeGap and 0 or all.droppedBytes
+  local leftBytes = #all.text - length + all.droppedBytes - droppedBytes
+  return { text = all.text:sub(1, length), nextOffset = all.nextOffset - leftBytes, droppedBytes = droppedBytes }
+end
+
 function Output.tail(owner, bytes)
   return Output.read(owner, math.max(count(owner.outputBytes) - bytes, 0)).text
 end

@@ -7,7 +7,11 @@ local function completeTask(task, conversation, outcome)
   Records.set(task, { failures = false, lastFailure = false, checkRounds = false })
   -- A message that came after the agent's last look is answered before the task is called finished.
   if conversation and Conversations.hasMessages(conversation) then return Tasks.release(task) end
-  Records.set(task, { summary = outcome.summary or false, answer = false, commit = outcome.commit, publishOutput = outcome.publishOutput })
+  Records.set(task, {
+    summary = outcome.summary or false, answer = false, publishOutput = outcome.publishOutput,
+    result = outcome.result and cjson.encode(outcome.result),
+    commit = outcome.result and not outcome.isEmptyChange and outcome.result.commit,
+  })
   if task.review and not outcome.isEmptyChange then return Tasks.setStatus(task, "review") end
   Tasks.complete(task)
 end

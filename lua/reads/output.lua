@@ -3,6 +3,7 @@
 -- A negative offset counts from the end.
 local owner = Records.load(args.kind, args.id)
 if not owner then return Records.missing(args.kind, args.id) end
-local output = Output.read(owner, args.offset < 0 and math.max(count(owner.outputBytes) + args.offset, 0) or args.offset)
+local offset = args.offset < 0 and math.max(count(owner.outputBytes) + args.offset, 0) or args.offset
+local output = args.bytes and Output.readSome(owner, offset, args.bytes) or Output.read(owner, offset)
 output.status = owner.status
 return output

@@ -15,7 +15,7 @@ local function parentsOf(task)
     local parent = Records.load("task", id)
     if parent then
       table.insert(parents, {
-        id = id, title = parent.title, summary = parent.summary, workspace = parent.workspace, commit = parent.commit,
+        id = id, title = parent.title, summary = parent.summary, workspace = parent.workspace, result = parent.result,
       })
     end
   end
@@ -28,6 +28,7 @@ local function started(owner, isNewTurn)
     kind = "started", queue = run.queue, owner = owner, profile = run.profile, conversation = conversation,
     turn = run.queue == "turns" and TurnInput.assignment(conversation, owner, isNewTurn) or nil,
     parents = run.queue == "tasks" and parentsOf(owner) or nil,
+    departures = count(call("HGET", key("meta"), "departures")),
   }
 end
 

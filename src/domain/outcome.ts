@@ -15,7 +15,8 @@ interface Completed extends ProcessEnding {
   answer?: string;
   answerItemId?: string;
   summary?: string;
-  commit?: string;
+  /** What a child task starts from: the pushed commit, or after an empty change what this task started from. */
+  result?: { branch: string; commit: string } | null;
   publishOutput?: string;
   isEmptyChange?: boolean;
 }

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { Logger } from "pino";
 import type { Config } from "../config/config.js";
 import { createRedactor, type Redactor } from "../domain/redaction.js";
@@ -18,24 +17,16 @@ export interface Backend {
   close(): Promise<void>;
 }
 
-const LANES_READY_MS = 3000;
-
 export function createBackend(config: Config, log: Logger, duringOutage: DuringOutage): Backend {
   const redactor = createRedactor(config.secrets);
   const lanes = new Lanes(config, log);
-
-  /** Its connection can be a moment behind the store's. */
-  async function lanesReady(): Promise<void> {
-    if (lanes.redis.status === "ready") return;
-    await once(lanes.redis, "ready", { signal: AbortSignal.timeout(LANES_READY_MS) }).catch(() => {});
-  }
 
   const store = createStore({
     config,
     log,
     redactor,
     duringOutage,
-    addJobs: (jobs) => lanesReady().then(() => lanes.add(jobs)),
+    addJobs: (jobs) => lanes.add(jobs),
   });
   return {
     config,
@@ -45,7 +36,7 @@ export function createBackend(config: Config, log: Logger, duringOutage: DuringO
     lanes,
     async open(profiles, signal) {
       const installationId = await store.open(profiles, signal);
-      await lanesReady();
+      await lanes.connected();
       return installationId;
     },
     async close() {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
@@ -22,6 +23,7 @@ export const prefixOf = (config: Config): string => `{${config.namespace}}`;
 
 /** Ended jobs are there to be looked at. The runs keep the whole record. */
 const KEPT_JOBS = 1000;
+const CONNECT_MS = 3000;
 
 /** BullMQ takes the lowest number first, and none below 1. */
 const toJobPriority = (priority: number | null): number | undefined =>
@@ -38,6 +40,12 @@ export class Lanes {
   ) {
     this.redis = connect(config, () => {});
     this.redis.setMaxListeners(0);
+  }
+
+  /** Waits a moment for the connection, which can be a little behind the store's. */
+  async connected(): Promise<void> {
+    if (this.redis.status === "ready") return;
+    await once(this.redis, "ready", { signal: AbortSignal.timeout(CONNECT_MS) }).catch(() => {});
   }
 
   /** Throws while Redis is away, since a Queue that is made then never answers. */
@@ -63,6 +71,7 @@ export class Lanes {
   /** Never rejects. The outbox entry stays until the start check, so the dispatcher adds what fails here. */
   async add(jobs: OutboxJob[]): Promise<void> {
     try {
+      await this.connected();
       await Promise.all(jobs.map((job) => this.#addOne(job)));
     } catch (error) {
       this.log.warn(

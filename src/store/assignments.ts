@@ -3,7 +3,7 @@ import { watchPatternSchema } from "../domain/process.js";
 import { profileSchema } from "../domain/profile.js";
 import { renderInput, turnInputSchema } from "../domain/turn-input.js";
 import { workspaceSchema } from "../domain/workspace.js";
-import { flag, json, listOf, maybe, number, text } from "./stored.js";
+import { count, flag, json, listOf, maybe, number, text } from "./stored.js";
 import { storedCommand } from "./views/process.js";
 import { taskSettings } from "./views/task.js";
 
@@ -44,8 +44,9 @@ const processWork = z.object({
     launch: json(launch),
     cwd: text,
     pty: flag,
+    inputsSent: count,
     timeoutMs: maybe(number),
-    outputBytes: number.default(0),
+    outputBytes: count,
   }),
   conversation: maybe(conversation),
 });
@@ -63,7 +64,7 @@ const parent = z.object({
   title: z.string(),
   summary: text,
   workspace: json(workspaceSchema),
-  commit: text,
+  result: maybe(json(z.object({ branch: z.string(), commit: z.string() }))),
 });
 export type Parent = z.infer<typeof parent>;
 
@@ -72,8 +73,8 @@ const taskWork = z.object({
   owner: taskSettings.extend({
     answer: text,
     lastFailure: text,
-    commit: text,
-    outputBytes: number.default(0),
+
+    outputBytes: count,
   }),
   /** Both are null for a command. */
   profile: maybe(json(profileSchema)),

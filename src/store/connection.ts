@@ -14,6 +14,7 @@ export function connectionOptions(config: Config): RedisOptions {
     ...redisOptions(config.redis.url),
     connectTimeout: 3000,
     keepAlive: 5000,
+    socketTimeout: SILENT_SOCKET_MS,
     retryStrategy: () => RECONNECT_MS,
     sentinelRetryStrategy: () => RECONNECT_MS,
     reconnectOnError: (error) => /READONLY|UNBLOCKED/.test(error.message),
@@ -31,7 +32,6 @@ export function connect(
     ...connectionOptions(config),
     enableOfflineQueue: false,
     maxRetriesPerRequest: 0,
-    socketTimeout: SILENT_SOCKET_MS,
     ...options,
   });
   return redis.on("error", onError);

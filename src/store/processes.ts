@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { describeCommand } from "../domain/command.js";
 import { newId } from "../domain/ids.js";
-import type { Process, ProcessRequest } from "../domain/process.js";
+import { logSchema, type Log, type Process, type ProcessRequest } from "../domain/process.js";
 import type { Profile } from "../domain/profile.js";
 import { Refusal } from "../domain/refusal.js";
 import { watchPatternProblem } from "../domain/watch.js";
@@ -24,6 +24,8 @@ export interface ProcessStore extends Reader<Process> {
   consume(id: string): Promise<Process>;
   sendInput(id: string, input: { text: string; eof: boolean }, inputId?: string): Promise<Process>;
   readLog: ReadLog;
+  /** Up to `bytes` of its output, with no gap inside them. */
+  readSome(id: string, offset: number, bytes: number): Promise<Log>;
 }
 
 const created = z.object({ view: processView }).transform(({ view }) => view);
@@ -62,6 +64,7 @@ export function createProcessStore(context: StoreContext): ProcessStore {
       );
     },
 
+    readSome: (id, offset, bytes) => run("reads/output", { kind: "process", id, offset, bytes }, logSchema),
     kill: (id) => run("processes/kill", { id }, processView),
     consume: (id) => run("processes/consume", { id }, processView),
     sendInput: (id, input, inputId = newId("msg")) =>

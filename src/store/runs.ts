@@ -7,7 +7,7 @@ import { jobSchema, type OutboxJob } from "./scripts.js";
 import { flag, isWritten, listOf, nothing, text } from "./stored.js";
 
 export type Start =
-  | { kind: "started"; work: Work }
+  | { kind: "started"; work: Work; departures: number }
   /** The run ended at the check: its state had changed, or it must wait. */
   | { kind: "ended"; outcome: Settled }
   /** The run has already started or ended; or it was given a job in another lane; or this worker has no lease. */
@@ -54,16 +54,20 @@ export interface RunStore {
   /** The entries that nobody has looked at for `restMs`. */
   inspectOutbox(query: { limit: number; restMs: number; seenBefore?: number }): Promise<OutboxPage>;
   reissue(job: OutboxJob): Promise<void>;
-  /** For each run: how it ended and when, null while it has not, and `forgotten` if there is no such run. */
-  readEndings(runIds: string[]): Promise<({ outcome: Settled; endedAtMs: number } | "forgotten" | null)[]>;
+  /** Null while it has not ended. */
+  readOutcome(runId: string): Promise<Settled | "forgotten" | null>;
 }
 
 const settled = z.object({ kind: outcomeKindSchema, reason: text, isFailure: z.boolean() });
 
 const start = z.union([
   z
-    .looseObject({ kind: z.literal("started") })
-    .transform((reply) => ({ kind: reply.kind, work: workSchema.parse(reply) })),
+    .looseObject({ kind: z.literal("started"), departures: z.number() })
+    .transform((reply) => ({
+      kind: reply.kind,
+      departures: reply.departures,
+      work: workSchema.parse(reply),
+    })),
   z.object({ kind: z.literal("ended"), outcome: settled }),
   z.object({ kind: z.enum(["repeated", "moved", "expelled"]) }),
 ]);
@@ -78,19 +82,6 @@ const outboxPage = z.object({
 });
 
 export function createRunStore({ run, link, redactor }: StoreContext): RunStore {
-  async function readEnding(
-    runId: string,
-  ): Promise<{ outcome: Settled; endedAtMs: number } | "forgotten" | null> {
-    const [state, kind, reason, isFailure, endedAt] = await link.send((redis) =>
-      redis.hmget(link.key("run", runId), "state", "outcome", "reason", "isFailure", "endedAt"),
-    );
-    if (state !== "ended") return state === null ? "forgotten" : null;
-    return {
-      outcome: settled.parse({ kind, reason: reason ?? undefined, isFailure: isFailure !== null }),
-      endedAtMs: Number(endedAt),
-    };
-  }
-
   return {
     start: (runId, workerId, claim) => run("runs/start", { runId, workerId, claim }, start),
     settle: (runId, outcome, blobs) =>
@@ -101,6 +92,12 @@ export function createRunStore({ run, link, redactor }: StoreContext): RunStore 
     takeInput: (runId, given) => run("processes/take-input", { runId, given }, inputs),
     inspectOutbox: (query) => run("runs/inspect-outbox", query, outboxPage),
     reissue: ({ runId, id }) => run("runs/reissue", { runId, jobId: id }, nothing),
-    readEndings: (runIds) => Promise.all(runIds.map(readEnding)),
+    async readOutcome(runId) {
+      const [state, kind, reason, isFailure] = await link.send((redis) =>
+        redis.hmget(link.key("run", runId), "state", "outcome", "reason", "isFailure"),
+      );
+      if (state !== "ended") return state === null ? "forgotten" : null;
+      return settled.parse({ kind, reason: reason ?? undefined, isFailure: isFailure !== null });
+    },
   };
 }

@@ -1,0 +1,81 @@
+import { quote, SYSTEM_MARK } from "./turn-input.js";
+
+// All that Drover itself says to an agent, apart from notices.
+
+const BASE_INSTRUCTIONS = `You run under Drover, as background work. Text that begins with ${SYSTEM_MARK} comes from Drover, not from the user.
+Your own commands end with your turn. For a build, a server or anything else that should go on, use process_start; with notifyOnComplete you are woken when it ends.`;
+
+const restoredFiles = (notRestored: string): string =>
+  `The workspace was restored from a checkpoint. ${notRestored}`;
+
+export const sessionInstructions = (notRestored: string | null): string =>
+  notRestored === null ? BASE_INSTRUCTIONS : `${BASE_INSTRUCTIONS}\n${restoredFiles(notRestored)}`;
+
+const list = (lines: string[]): string => lines.map((line) => `- ${line}`).join("\n");
+
+/** For a turn that goes on in a fresh session. */
+export function continuationNote(
+  cutOff: string | null,
+  unfinished: string[],
+  notRestored: string | null,
+): string {
+  return [
+    `${SYSTEM_MARK} Your previous session was cut off before the turn was finished.${cutOff === null ? "" : ` ${cutOff}`}`,
+    ...(unfinished.length > 0
+      ? [`These were cut off, and may have had part or all of their effect:\n${list(unfinished)}`]
+      : []),
+    ...(notRestored === null ? [] : [restoredFiles(notRestored)]),
+    "The tool results above stand. Check before you repeat anything that has an effect. Go on from there, and finish with your answer.",
+  ].join("\n\n");
+}
+
+interface Briefing {
+  id: string;
+  title: string;
+  body: string | null;
+  check: string | null;
+  isGit: boolean;
+  parents: {
+    id: string;
+    title: string;
+    summary: string | null;
+    result: { branch: string; commit: string } | null;
+  }[];
+}
+
+const PARENTS_TOLD = 50;
+
+function describeParents(parents: Briefing["parents"]): string[] {
+  if (parents.length === 0) return [];
+  const told = parents.slice(0, PARENTS_TOLD).map(({ id, title, summary, result }) => {
+    const where = result === null ? "" : `, pushed as ${result.commit} on ${result.branch}`;
+    return `${JSON.stringify(title)} (${id})${where}:\n${quote(summary?.slice(0, 8000) ?? "No summary.")}`;
+  });
+  const more = parents.length > PARENTS_TOLD ? [`And ${parents.length - PARENTS_TOLD} more.`] : [];
+  return [
+    `${SYSTEM_MARK} This task follows others, which are done. Their summaries are quoted.`,
+    ...told,
+    ...more,
+  ];
+}
+
+export function taskBrief({ id, title, body, check, isGit, parents }: Briefing): string {
+  const rules = [
+    `${SYSTEM_MARK} The above is your task (${id}). Nobody is waiting to answer questions: if you cannot go on, call task_block and say why.`,
+    ...(check === null ? [] : [`It is finished only when this command passes: ${check}`]),
+    ...(isGit ? ["Leave your changes in the working tree. Drover commits and pushes them."] : []),
+    "Your final answer becomes the task's summary.",
+  ];
+  return [title, ...(body === null ? [] : [body]), ...describeParents(parents), rules.join("\n")].join(
+    "\n\n",
+  );
+}
+
+/** For a task whose agent left no answer. */
+export const goOnNote = (lastFailure: string | null): string =>
+  lastFailure === null
+    ? `${SYSTEM_MARK} Work on the task was stopped, and may go on now. Check what was already done, then finish it.`
+    : `${SYSTEM_MARK} The last attempt at the task failed:\n${quote(lastFailure)}\n\nCheck what was already done, then finish it.`;
+
+export const checkFeedback = (check: string, verdict: string, output: string): string =>
+  `${SYSTEM_MARK} The task is not finished. ${verdict} It ran: ${check}\n\nIts output ends:\n${quote(output)}\n\nFix the cause, then answer again.`;

@@ -1,0 +1,112 @@
+import { setMaxListeners } from "node:events";
+import type { Logger } from "pino";
+import { after, type Clock } from "../domain/clock.js";
+import { formatDuration } from "../domain/duration.js";
+import type { Outcome } from "../domain/outcome.js";
+import type { QueueName } from "../domain/run.js";
+import type { Orders, RunStore } from "../store/runs.js";
+
+export const REPLACED: Outcome = { kind: "lost", reason: "Its worker lost its lease." };
+
+/** A run on this worker, from just before its start check until it has settled. */
+export class ActiveRun {
+  /** Whether the start check has passed. */
+  isStarted = false;
+  /** How it is to end, if something other than its own work has decided that. */
+  stopped: Outcome | null = null;
+  readonly #stopping = new AbortController();
+  readonly #listeners = new Set<(orders: Orders) => void>();
+  #orders: Orders | null = null;
+  #isLooking = false;
+  #mustLook = false;
+  #writes = 0;
+  #lastWrite: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly id: string,
+    readonly queue: QueueName,
+    public log: Logger,
+    private readonly runs: RunStore,
+  ) {
+    setMaxListeners(0, this.signal);
+  }
+
+  get signal(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  get nudgesSeen(): number {
+    return this.#orders?.nudges ?? 0;
+  }
+
+  begin(ownerId: string): void {
+    this.isStarted = true;
+    this.log = this.log.child({ runId: this.id, ownerId });
+    if (this.#mustLook) this.lookForOrders();
+  }
+
+  /** The first reason stands. */
+  stop(outcome: Outcome): void {
+    this.stopped ??= outcome;
+    this.#stopping.abort();
+  }
+
+  /** Fails the run after `ms`. Returns the function that lifts the limit. */
+  limitTime(clock: Clock, ms: number | null): () => void {
+    if (ms === null) return () => {};
+    return after(clock, ms, () =>
+      this.stop({
+        kind: "failed",
+        reason: `It reached its time limit of ${formatDuration(ms)}.`,
+        isTimeout: true,
+      }),
+    );
+  }
+
+  /** Appends go one after another, each with the next number, so that the store can tell a repeat. */
+  write<Reply>(append: (write: number) => Promise<Reply>): Promise<Reply> {
+    const reply = this.#lastWrite.then(() => append(++this.#writes));
+    this.#lastWrite = reply.catch(() => {});
+    return reply;
+  }
+
+  /** Calls `listener` with the latest orders, if there are any, and with all later ones. */
+  watchOrders(listener: (orders: Orders) => void): () => void {
+    this.#listeners.add(listener);
+    if (this.#orders) listener(this.#orders);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Resolves when there have been more than `nudges`, or the run is stopped. */
+  async nudgedSince(nudges: number): Promise<void> {
+    let wake = (): void => {};
+    const woken = new Promise<void>((resolve) => (wake = resolve));
+    const unwatch = this.watchOrders((orders) => orders.nudges > nudges && wake());
+    this.signal.addEventListener("abort", wake);
+    if (!this.signal.aborted) await woken;
+    this.signal.removeEventListener("abort", wake);
+    unwatch();
+  }
+
+  lookForOrders(): void {
+    this.#mustLook = true;
+    if (!this.isStarted || this.#isLooking) return;
+    this.#isLooking = true;
+    this.#look().catch((error: unknown) => this.log.debug({ err: error }, "Could not read the run's orders"));
+  }
+
+  async #look(): Promise<void> {
+    try {
+      while (this.#mustLook) {
+        this.#mustLook = false;
+        const orders = await this.runs.readOrders(this.id);
+        if (orders === null) return this.stop(REPLACED);
+        this.#orders = orders;
+        if (orders.stop !== null) this.stop({ kind: "cancelled", reason: orders.stop });
+        for (const listener of this.#listeners) listener(orders);
+      }
+    } finally {
+      this.#isLooking = false;
+    }
+  }
+}

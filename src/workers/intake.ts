@@ -1,0 +1,49 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { messageOf } from "../domain/refusal.js";
+import { putBack, type LaneReaders, type RunJob } from "../queues/lane-reader.js";
+import type { Slots } from "./slots.js";
+
+export interface Intake {
+  lane: string;
+  readers: LaneReaders;
+  slots: Slots;
+  log: Logger;
+  isOpen: () => boolean;
+  /** Resolves when the job needs its slot no longer. Never rejects. */
+  carryOut: (job: RunJob) => Promise<unknown>;
+}
+
+const AFTER_ERROR_MS = 500;
+
+/**
+ * Takes a lane's jobs for as long as it is open. It never holds a job that it has no slot for, since another
+ * worker may be free; and it holds no slot while it waits for a job, since another lane may have one.
+ */
+export async function serveLane({ lane, readers, slots, log, isOpen, carryOut }: Intake): Promise<void> {
+  async function next(isBlocking: boolean): Promise<RunJob | undefined> {
+    try {
+      return isOpen() ? await readers.next(lane, isBlocking) : undefined;
+    } catch (error) {
+      log.debug({ lane, reason: messageOf(error) }, "Could not take a job");
+      if (isOpen()) await sleep(AFTER_ERROR_MS);
+      return undefined;
+    }
+  }
+
+  while (isOpen()) {
+    await slots.take();
+    let job = await next(false);
+    if (job === undefined) {
+      slots.release();
+      while (job === undefined && isOpen()) job = await next(true);
+      if (job === undefined) return;
+      if (!slots.tryTake()) {
+        await putBack(job);
+        continue;
+      }
+    }
+    if (!isOpen()) return putBack(job);
+    void carryOut(job).finally(() => slots.release());
+  }
+}

@@ -1,0 +1,112 @@
+import type { Keeper } from "../host/keeper/keeper.js";
+import type { Renewal, WorkerIdentity, WorkerState } from "../store/fleet.js";
+import { REPLACED, type ActiveRun } from "./active-run.js";
+import type { WorkerContext } from "./context.js";
+
+export interface LeaseParts {
+  context: WorkerContext;
+  identity: WorkerIdentity;
+  keeper: Keeper;
+  runs: Set<ActiveRun>;
+  state: () => WorkerState;
+  onDepartures: (departures: number) => void;
+}
+
+/** The children freeze with this share of the lease still to run. */
+const FREEZE_MARGIN = 0.1;
+const LONGEST_BEAT_MS = 2000;
+const RETRY_MS = 100;
+
+/** The heartbeat. The worker's runs live as long as it is renewed, and its children run only while it is. */
+export class Lease {
+  #isStopped = false;
+  #wake = (): void => {};
+
+  constructor(private readonly parts: LeaseParts) {}
+
+  async start(): Promise<void> {
+    const { context, identity, state } = this.parts;
+    await context.store.fleet.join(identity, state());
+    const isRenewed = await this.tick();
+    void this.#keepBeating(isRenewed);
+  }
+
+  /** Brings the next beat forward, as when the worker's state has changed. */
+  beatSoon(): void {
+    this.#wake();
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#wake();
+  }
+
+  /** Gives whether the lease is held now. */
+  async tick(): Promise<boolean> {
+    const { context, identity, keeper, runs, state } = this.parts;
+    const sentAtMs = performance.now();
+    const startedBefore = [...runs].filter((run) => run.isStarted);
+    try {
+      const renewal = await context.store.fleet.renew(identity.id, state());
+      if (this.#isStopped) return false;
+      if (renewal.kind === "expelled") {
+        await this.#rejoin();
+        return false;
+      }
+      // Before the thaw, so that a replaced run's children never run again.
+      this.#reconcile(renewal, startedBefore);
+    } catch (error) {
+      context.log.debug({ err: error }, "The lease was not renewed");
+      return false;
+    }
+    const leftMs = sentAtMs + identity.leaseMs * (1 - FREEZE_MARGIN) - performance.now();
+    if (leftMs <= 0) return false;
+    keeper.freezeAfter(leftMs);
+    context.clock.holdFor(leftMs);
+    return true;
+  }
+
+  async #keepBeating(wasRenewed: boolean): Promise<void> {
+    const beatMs = Math.min(this.parts.identity.leaseMs / 5, LONGEST_BEAT_MS);
+    let woken = new Promise<void>((resolve) => (this.#wake = resolve));
+    for (let isRenewed = wasRenewed; !this.#isStopped;) {
+      const timer = setTimeout(this.#wake, isRenewed ? beatMs : RETRY_MS);
+      await woken;
+      clearTimeout(timer);
+      woken = new Promise<void>((resolve) => (this.#wake = resolve));
+      if (!this.#isStopped) isRenewed = await this.tick();
+    }
+  }
+
+  #reconcile(
+    { runs: owned, departures }: Extract<Renewal, { kind: "renewed" }>,
+    startedBefore: ActiveRun[],
+  ): void {
+    const { context, runs, onDepartures } = this.parts;
+    const nudgesOf = new Map(owned.map(({ id, nudges }) => [id, nudges]));
+    for (const run of startedBefore) {
+      const nudges = nudgesOf.get(run.id);
+      if (nudges === undefined) run.stop(REPLACED);
+      else if (nudges > run.nudgesSeen) run.lookForOrders();
+    }
+    // A failover of Redis can bring back a run that had settled here. For one that just settled, this is harmless.
+    const known = new Set([...runs, ...startedBefore].map((run) => run.id));
+    for (const { id } of owned.filter((run) => !known.has(run.id)))
+      context.store.runs
+        .settle(id, { kind: "lost", reason: "Redis lost the record of its end." })
+        .catch(() => {});
+    onDepartures(departures);
+  }
+
+  async #rejoin(): Promise<void> {
+    const { context, identity, keeper, runs, state } = this.parts;
+    context.log.warn(
+      { event: "worker.expelled" },
+      "The lease ran out and its runs went elsewhere. Ending their children, and joining again",
+    );
+    for (const run of runs) if (run.isStarted) run.stop(REPLACED);
+    await keeper.killAll();
+    await context.sessions.closeAll();
+    if (!this.#isStopped) await context.store.fleet.join(identity, state());
+  }
+}

@@ -1,0 +1,51 @@
+import { newId } from "../domain/ids.js";
+import type { Outcome } from "../domain/outcome.js";
+import { messageOf } from "../domain/refusal.js";
+import type { JobResult } from "../queues/lane-reader.js";
+import type { Work } from "../store/assignments.js";
+import type { ActiveRun } from "./active-run.js";
+import type { WorkerContext } from "./context.js";
+import type { OrphanSweep } from "./orphan-sweep.js";
+import { OutputSink } from "./output-sink.js";
+import { performProcess } from "./process/perform.js";
+import { performTask } from "./task/perform.js";
+import { performTurn } from "./turn/perform.js";
+
+/** start check → perform → settle, for every kind of work. Null means that the check could not be made. */
+export async function carryOut(
+  context: WorkerContext,
+  orphans: OrphanSweep,
+  run: ActiveRun,
+): Promise<JobResult | null> {
+  const start = await context.store.runs.start(run.id, context.workerId, newId("claim"));
+  if (start.kind === "expelled") return null;
+  if (start.kind === "ended") return start.outcome;
+  if (start.kind !== "started") return { kind: start.kind, reason: null, isFailure: false };
+
+  const { work } = start;
+  run.begin(work.owner.id);
+  run.log.debug({ event: "run.started" }, "A run started");
+  await orphans.catchUp(start.departures);
+
+  const output = new OutputSink(context, run, work.queue === "turns" ? 0 : work.owner.outputBytes);
+  const performed = await perform(context, run, work, output).catch((error: unknown): Outcome => {
+    if (!run.stopped) run.log.error({ err: error }, "A run hit an error in Drover itself");
+    const reason = `Drover hit an error of its own: ${messageOf(error)}`;
+    return { kind: "failed", reason, error: reason };
+  });
+
+  const settled = await context.store.runs.settle(run.id, decide(performed, run), await output.finish());
+  run.log.debug({ event: "run.ended", outcome: settled.kind, reason: settled.reason }, "A run ended");
+  return settled;
+}
+
+function perform(context: WorkerContext, run: ActiveRun, work: Work, output: OutputSink): Promise<Outcome> {
+  if (work.queue === "processes") return performProcess(context, run, work, output);
+  if (work.queue === "turns") return performTurn(context, run, work);
+  return performTask(context, run, work, output);
+}
+
+/** Work that was finished stands. Any other ending of a stopped run is only the effect of stopping it. */
+function decide(performed: Outcome, { stopped }: ActiveRun): Outcome {
+  return performed.kind === "completed" || stopped === null ? performed : { ...performed, ...stopped };
+}

@@ -1,0 +1,110 @@
+import { toArgv } from "../../domain/command.js";
+import { LIMITS } from "../../domain/limits.js";
+import type { Outcome } from "../../domain/outcome.js";
+import type { Profile } from "../../domain/profile.js";
+import { checkFeedback, goOnNote, taskBrief } from "../../domain/prompts.js";
+import type { Taken } from "../../store/agent-work.js";
+import type { TurnAssignment } from "../../store/assignments.js";
+import { REPLACED } from "../active-run.js";
+import { describeResult, explainResult } from "../run-command.js";
+import { conductTurn } from "../turn/conduct.js";
+import { withDeadline } from "../deadline.js";
+import { OVER_TOKENS } from "../turn/limits.js";
+import { processTools } from "../turn/process-tools.js";
+import type { Agent } from "../turn/session-for.js";
+import { deliver } from "./deliver.js";
+import { runInTask, type TaskRun } from "./task-run.js";
+import { taskTools } from "./task-tools.js";
+
+/** A process whose worker is gone ends only when that worker's lease does, which the task need not wait for. */
+const PROCESSES_END_MS = 5000;
+
+const INTERRUPTED: Outcome = {
+  kind: "cancelled",
+  reason: "Its turn was interrupted. Unblock it to let the agent go on.",
+};
+
+/** The run holds the task's conversation, and takes its inbox until the work is finished or cannot go on. */
+export async function performAgentTask(
+  taskRun: TaskRun,
+  conversationId: string,
+  profile: Profile,
+): Promise<Outcome> {
+  const { context, run, workspace } = taskRun;
+  const tools = [
+    ...processTools(context.store.processes, run.id, conversationId, profile),
+    ...taskTools(taskRun),
+  ];
+  const worked = await work(taskRun, { conversationId, profile, workspace, tools }).finally(() =>
+    context.sessions.close(conversationId),
+  );
+
+  // Work that goes on in another run keeps its processes.
+  const { kind } = run.stopped ?? worked;
+  if (kind === "finished" || kind === "failed" || kind === "cancelled")
+    await withDeadline(new AbortController().signal, PROCESSES_END_MS, (signal) =>
+      context.store.agentWork.endProcesses(run.id, signal),
+    );
+  return worked.kind === "finished" ? deliver(taskRun, worked.answer) : worked;
+}
+
+/** Finished means: answered, nothing waiting in the inbox, no awaited process running, and the check passed. */
+async function work(taskRun: TaskRun, agent: Agent): Promise<Outcome | { kind: "finished"; answer: string }> {
+  const { context, run, task, parents } = taskRun;
+  const brief = taskBrief({ ...task, isGit: task.workspace.kind === "git", parents });
+  let feedback: string | null = null;
+  let isChecked = false;
+
+  while (!run.stopped) {
+    const nudges = run.nudgesSeen;
+    const next: Taken = await context.store.agentWork.takeTurn(run.id, {
+      brief,
+      goOn: goOnNote(task.lastFailure),
+      checkFeedback: feedback,
+    });
+    feedback = null;
+    if (next.kind === "turn") {
+      isChecked = false;
+      const ending = await takeOneTurn(taskRun, agent, next.turn);
+      if (ending) return ending;
+    } else if (next.kind !== "idle") {
+      return cannotGoOn(next);
+    } else if (next.awaited > 0) {
+      await run.nudgedSince(nudges);
+    } else if (isChecked || task.check === null) {
+      return { kind: "finished", answer: next.answer };
+    } else {
+      taskRun.output.note(`check: ${task.check}`);
+      const result = await runInTask(
+        taskRun,
+        context.runtime.sandboxed(toArgv(task.check), agent.workspace.path, agent.profile),
+      );
+      isChecked = result.isSuccess;
+      if (!isChecked && next.checkRounds >= LIMITS.checkRounds)
+        return { kind: "failed", reason: explainResult("The check", result) };
+      if (!isChecked) feedback = checkFeedback(task.check, describeResult("The check", result), result.tail);
+    }
+  }
+  return run.stopped;
+}
+
+function cannotGoOn(next: Exclude<Taken, { kind: "turn" | "idle" }>): Outcome {
+  if (next.kind === "held") return { kind: "deferred", cause: "hold", reason: next.reason };
+  if (next.kind === "must_block") return { kind: "cancelled", reason: next.reason };
+  return next.kind === "over_tokens" ? OVER_TOKENS : REPLACED;
+}
+
+/** Gives the run's outcome if the turn ends the run, and null if the run goes on. */
+async function takeOneTurn(
+  { context, run, workspace }: TaskRun,
+  agent: Agent,
+  turn: TurnAssignment,
+): Promise<Outcome | null> {
+  const outcome = await conductTurn(context, run, agent, turn);
+  if (outcome.kind !== "completed" && (outcome.kind !== "cancelled" || run.stopped)) return outcome;
+  // The files are saved before the answer that speaks of them.
+  await workspace.checkpoint();
+  const ended = await context.store.agentWork.endTurn(run.id, turn.id, outcome);
+  if (ended.kind === "fenced") return REPLACED;
+  return outcome.kind === "cancelled" && !ended.hasMessages ? INTERRUPTED : null;
+}

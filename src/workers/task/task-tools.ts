@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { filledTextSchema } from "../../domain/fields.js";
+import { newTaskSchema } from "../../domain/task.js";
+import { defineTool, type Tool } from "../turn/tools.js";
+import type { TaskRun } from "./task-run.js";
+
+const blockArgs = z.object({ reason: filledTextSchema });
+const commentArgs = z.object({ text: filledTextSchema });
+
+/** No field that holds a command, since that would be a way out of the sandbox. */
+const createArgs = newTaskSchema.pick({ title: true, body: true, dependsOn: true });
+
+const AUTHOR = "agent";
+
+export function taskTools({ context, run, task }: TaskRun): Tool[] {
+  const { tasks } = context.store;
+  return [
+    defineTool(
+      "task_block",
+      "Stop work on your task until a person unblocks it. Say what you need from them.",
+      blockArgs,
+      async ({ reason }, use) => {
+        const { id, status } = await tasks.act(
+          task.id,
+          "block",
+          { reason, author: AUTHOR },
+          { id: use.idFor("note"), runId: run.id },
+        );
+        return { id, status };
+      },
+    ),
+    defineTool(
+      "task_comment",
+      "Leave a comment on your task, for the people who follow it.",
+      commentArgs,
+      async ({ text }, use) => {
+        const { id, status } = await tasks.comment(
+          task.id,
+          { text, author: AUTHOR },
+          { id: use.idFor("note"), runId: run.id },
+        );
+        return { id, status };
+      },
+    ),
+    defineTool(
+      "task_create",
+      "Add a task for another agent, with the same profile, check and repository as yours. Put your own task's id in dependsOn to have it start after yours, from your result.",
+      createArgs,
+      async (args, use) => {
+        const { profile, priority, check, publish, review, maxFailures, maxTokens, board, pool } = task;
+        const workspace =
+          task.workspace.kind === "git" ? { ...task.workspace, branch: null } : task.workspace;
+        const inherited = {
+          profile,
+          priority,
+          check,
+          publish,
+          review,
+          maxFailures,
+          maxTokens,
+          board,
+          pool,
+          workspace,
+          timeout: task.timeoutMs,
+        };
+        const request = {
+          ...args,
+          ...inherited,
+          command: null,
+          key: null,
+          hold: false,
+          author: `${AUTHOR} of ${task.id}`,
+        };
+        const created = await tasks.create(request, { id: use.idFor("task"), runId: run.id });
+        return { id: created.task.id, status: created.task.status };
+      },
+    ),
+  ];
+}

@@ -1,0 +1,83 @@
+import { messageOf } from "../../domain/refusal.js";
+import type { Recorded, TurnEntry } from "../../store/agent-work.js";
+import { REPLACED, type ActiveRun } from "../active-run.js";
+import type { WorkerContext } from "../context.js";
+
+export type JournalState = Extract<Recorded, { kind: "recorded" }>;
+
+/** Pieces of text are joined for this long, so that a stream of single words is not a stream of events. */
+const TEXT_EVERY_MS = 80;
+
+/** Writes a turn's entries to the store, in order and in batches. */
+export class Journal {
+  #entries: TurnEntry[] = [];
+  #text: { itemId: string; text: string } | null = null;
+  #textTimer: NodeJS.Timeout | null = null;
+  #textSentAtMs = Number.NEGATIVE_INFINITY;
+  #next: Promise<JournalState | null> | null = null;
+  #last: Promise<JournalState | null> = Promise.resolve(null);
+
+  constructor(
+    private readonly context: WorkerContext,
+    private readonly run: ActiveRun,
+    readonly turnId: string,
+  ) {}
+
+  add(...entries: TurnEntry[]): void {
+    this.#closeText();
+    this.#entries.push(...entries);
+    void this.flush();
+  }
+
+  addEvent(type: "text" | "tool_started" | "tool_ended", data: object): void {
+    this.add(this.#event(type, data));
+  }
+
+  addText(itemId: string, text: string): void {
+    if (text === "") return;
+    if (this.#text?.itemId !== itemId) this.#closeText();
+    this.#text = { itemId, text: (this.#text?.text ?? "") + text };
+    this.#textTimer ??= setTimeout(
+      () => void this.flush(),
+      Math.max(this.#textSentAtMs + TEXT_EVERY_MS - performance.now(), 0),
+    );
+  }
+
+  /** Resolves when all so far is stored. Null if nothing was, or the run was replaced. Never rejects. */
+  flush(): Promise<JournalState | null> {
+    this.#closeText();
+    if (this.#entries.length === 0) return this.#last;
+    this.#next ??= this.#last = this.#last.then(() => this.#write());
+    return this.#next;
+  }
+
+  #event(type: "text" | "tool_started" | "tool_ended", data: object): TurnEntry {
+    return { kind: "event", type, data: JSON.stringify({ turnId: this.turnId, ...data }) };
+  }
+
+  #closeText(): void {
+    if (this.#textTimer) clearTimeout(this.#textTimer);
+    if (this.#text) {
+      this.#entries.push(this.#event("text", this.#text));
+      this.#textSentAtMs = performance.now();
+    }
+    this.#text = this.#textTimer = null;
+  }
+
+  async #write(): Promise<JournalState | null> {
+    const { run, context, turnId } = this;
+    const entries = this.#entries.splice(0);
+    this.#next = null;
+    try {
+      const reply = await run.write((write) =>
+        context.store.agentWork.record(run.id, write, turnId, entries),
+      );
+      if (reply.kind === "recorded") return reply;
+      run.stop(REPLACED);
+    } catch (error) {
+      // A history with a hole in it must not be built on.
+      run.stop({ kind: "failed", reason: `The turn's history could not be stored: ${messageOf(error)}` });
+    }
+    return null;
+  }
+}

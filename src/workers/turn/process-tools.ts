@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { stripAnsi } from "../../domain/ansi.js";
+import { durationSchema } from "../../domain/duration.js";
+import { orElse } from "../../domain/fields.js";
+import { newProcessSchema, processInputSchema, type Process } from "../../domain/process.js";
+import type { Profile } from "../../domain/profile.js";
+import { hasProcessEnded } from "../../domain/settled.js";
+import type { ProcessStore } from "../../store/processes.js";
+import { notFound } from "../../store/reader.js";
+import { withDeadline } from "../deadline.js";
+import { defineTool, type Tool, type ToolUse } from "./tools.js";
+
+const POLL_BYTES = 2000;
+const LOG_BYTES = 8000;
+const WAIT_MS = 10 * 60_000;
+
+const startArgs = newProcessSchema.pick({
+  command: true,
+  notifyOnComplete: true,
+  watchPatterns: true,
+  timeout: true,
+  restartable: true,
+  pty: true,
+});
+const noArgs = z.object({});
+const idArgs = z.object({ id: z.string().regex(/^\w+$/, "must be the id that process_start gave") });
+const waitArgs = idArgs.extend({ timeout: orElse(durationSchema, WAIT_MS) });
+const logArgs = idArgs.extend({ offset: orElse(z.int(), null) });
+const writeArgs = idArgs.extend(processInputSchema.shape);
+
+/** The agent sees only its own conversation's processes. */
+export function processTools(
+  processes: ProcessStore,
+  runId: string,
+  conversationId: string,
+  profile: Profile,
+): Tool[] {
+  async function own(id: string): Promise<Process> {
+    const process = await processes.get(id);
+    if (process.conversationId !== conversationId) throw notFound("process", id);
+    return process;
+  }
+
+  /** The status is read before the output, so a reply that says "ended" has the end of it. */
+  async function report(process: Process, use: ToolUse, offset: number, bytes: number): Promise<object> {
+    const { id, status, exitCode, signal, error } = process;
+    const { text, ...place } = await processes.readSome(id, offset, bytes);
+    if (hasProcessEnded(process)) use.tellsOfEnd(id);
+    return { id, status, exitCode, signal, error, output: stripAnsi(text), ...place };
+  }
+
+  return [
+    defineTool(
+      "process_start",
+      'Start a background command in the workspace. It outlives this turn. With notifyOnComplete you are told once when it ends, so you can end your turn and need not poll. watchPatterns tell you of matching output lines while it runs. timeout is a duration such as "10m". Set restartable only if running it twice is harmless.',
+      startArgs,
+      async (args, { idFor }) => {
+        const request = { ...args, conversationId, cwd: null, env: {}, pool: null };
+        const { id, status } = await processes.create(request, idFor("proc"), { runId, profile });
+        return { id, status };
+      },
+    ),
+    defineTool("process_list", "List this conversation's latest background processes.", noArgs, async () => {
+      const { items } = await processes.list({ scope: conversationId, limit: 50 });
+      return { processes: items.map(({ id, command, status }) => ({ id, command, status })) };
+    }),
+    defineTool(
+      "process_poll",
+      "A process's status and its latest output, without waiting.",
+      idArgs,
+      async ({ id }, use) => report(await own(id), use, -POLL_BYTES, POLL_BYTES),
+    ),
+    defineTool(
+      "process_wait",
+      "Wait until a process ends, or for timeout (default 10m), and give its status and the end of its output.",
+      waitArgs,
+      async ({ id, timeout }, use) => {
+        await own(id);
+        const process = await withDeadline(use.signal, timeout, (signal) =>
+          processes.waitFor(id, hasProcessEnded, signal),
+        );
+        return report(process, use, -LOG_BYTES, LOG_BYTES);
+      },
+    ),
+    defineTool(
+      "process_read_log",
+      `Read up to ${LOG_BYTES} bytes of a process's output: the last ones, or from a byte offset. Go on from nextOffset.`,
+      logArgs,
+      async ({ id, offset }, use) => report(await own(id), use, offset ?? -LOG_BYTES, LOG_BYTES),
+    ),
+    defineTool(
+      "process_write",
+      "Write text to a process's input. End a line with \\n. eof closes the input.",
+      writeArgs,
+      async ({ id, ...input }, use) => {
+        await own(id);
+        const { status } = await processes.sendInput(id, input, use.idFor("msg"));
+        return { id, status };
+      },
+    ),
+    defineTool(
+      "process_kill",
+      "End a process and all that it started. Follow with process_wait to see how it ended.",
+      idArgs,
+      async ({ id }) => {
+        await own(id);
+        const { status } = await processes.kill(id);
+        return { id, status: status === "running" ? "stopping" : status };
+      },
+    ),
+  ];
+}

@@ -1,0 +1,74 @@
+import type { Deferred, Retired, Session } from "../../agent/runtime.js";
+import type { Outcome } from "../../domain/outcome.js";
+import type { Profile } from "../../domain/profile.js";
+import { continuationNote, sessionInstructions } from "../../domain/prompts.js";
+import { toStoredEntry } from "../../store/agent-work.js";
+import type { TurnAssignment } from "../../store/assignments.js";
+import type { ActiveRun } from "../active-run.js";
+import type { WorkerContext } from "../context.js";
+import type { RunWorkspace } from "../in-workspace.js";
+import type { Journal } from "./journal.js";
+import type { Tool } from "./tools.js";
+
+/** Where, and as whom, an agent works. */
+export interface Agent {
+  conversationId: string;
+  profile: Profile;
+  workspace: RunWorkspace;
+  tools: Tool[];
+}
+
+export const settingOf = ({ profile, workspace, tools }: Agent): string =>
+  JSON.stringify([profile, workspace.copyId, tools.length]);
+
+const lackOf = (profile: Profile): string => `profile ${JSON.stringify(profile)}`;
+
+/** The outcome of a run whose session could not give an answer. */
+export function outcomeOf({ mends }: WorkerContext, profile: Profile, ending: Deferred | Retired): Outcome {
+  if (ending.kind === "retired") return { kind: "incomplete", reason: ending.reason };
+  return ending.cause === "setup" ? mends.defer(lackOf(profile), ending.reason, ending.isMended) : ending;
+}
+
+/** A warm session if one is current, or else a fresh one that has been given the history; and what to say to it. */
+export async function sessionFor(
+  context: WorkerContext,
+  run: ActiveRun,
+  agent: Agent,
+  turn: TurnAssignment,
+  journal: Journal,
+): Promise<{ kind: "ready"; session: Session; input: string } | Outcome> {
+  const { conversationId, profile, workspace, tools } = agent;
+  const warm = await context.sessions.take(conversationId, {
+    setting: settingOf(agent),
+    historyVersion: turn.isNew ? turn.versionBefore : -1,
+  });
+  if (warm) return { kind: "ready", session: warm, input: turn.input };
+
+  const lack = await context.mends.known(lackOf(profile));
+  if (lack) return lack;
+
+  // An input that nothing has followed is simply given again. Otherwise the agent is told that it was cut off.
+  const history = await context.store.agentWork.readHistory(conversationId);
+  const last = history.at(-1);
+  const input =
+    last?.kind === "input"
+      ? last.text
+      : continuationNote(turn.cutOff, turn.unfinished, workspace.notRestored);
+  if (last?.kind === "input") history.pop();
+  else journal.add({ kind: "history", json: toStoredEntry({ kind: "input", text: input }), consumes: null });
+
+  await context.clock.whenHeld(run.signal);
+  if (run.stopped) return run.stopped;
+  const opened = await context.runtime.open({
+    runId: run.id,
+    cwd: workspace.path,
+    profile,
+    instructions: sessionInstructions(workspace.notRestored),
+    tools: tools.map(({ declaration }) => declaration),
+    history,
+    signal: run.signal,
+  });
+  return opened.kind === "opened"
+    ? { kind: "ready", session: opened.session, input }
+    : outcomeOf(context, profile, opened);
+}
