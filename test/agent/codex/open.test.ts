@@ -23,7 +23,8 @@ async function filesHolding(folder, text) {
 }
 
 /** Codex links its own binary into its home. */
-const smallFile = (path) => (path.includes("/tmp/arg0") ? "" : readFile(path, "latin1").catch(() => ""));
+const smallFile = async (path) =>
+  path.includes("/tmp/arg0") ? "" : readFile(path, "latin1").catch(() => "");
 
 describe.concurrent("sign-in", () => {
   test("is asked for without a model call, and noticed once it is done", async (context) => {

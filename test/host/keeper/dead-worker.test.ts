@@ -36,7 +36,7 @@ describe.skipIf(noProc)("the keeper", () => {
     ["hangs", true],
   ])("kills a dead worker's trees, then reports, and exits if the report %s", async (_, hang) => {
     const { worker, keeperPid, reportPath } = await startWorker({ hang });
-    process.kill(-worker.pid, "SIGKILL");
+    process.kill(-Number(worker.pid), "SIGKILL");
     await expect.poll(() => stateOf(keeperPid)).toBe("gone");
     expect(JSON.parse(readFileSync(reportPath, "utf8"))).toEqual({ survivors: [] });
   });

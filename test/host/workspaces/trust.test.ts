@@ -24,7 +24,7 @@ const TOKEN = "t0ken-of-the-test";
 async function serve(handle) {
   const server = createServer(handle).listen(0, "127.0.0.1");
   await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}`;
 }
 
