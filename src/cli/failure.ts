@@ -4,7 +4,7 @@ import { Refusal } from "../domain/refusal.js";
 import { stderr } from "./terminal/output.js";
 import { plain } from "./terminal/text.js";
 
-export const EXIT = { done: 0, failed: 1, usage: 2, interrupted: 130 } as const;
+export const EXIT = { done: 0, failed: 1, usage: 2, stateChanged: 79, interrupted: 130 } as const;
 
 const FLAG_OF_FIELD: Record<string, string> = {
   path: "dir",
@@ -49,7 +49,7 @@ export function reportFailure(error: unknown, command: Command): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
   if (error instanceof Refusal) {
     complain(error.message);
-    return EXIT.usage;
+    return error.kind === "unavailable" ? EXIT.failed : EXIT.usage;
   }
   if (error instanceof DroverError) {
     complain(explain(error, (field) => spell(field, command)));

@@ -7,6 +7,7 @@ interface CommandModule {
 
 /** A command loads only its own module. `--help` loads them all, so heavy imports belong inside an action. */
 export const COMMANDS: CommandModule[] = [
+  { names: ["up", "serve", "worker", "dispatch"], load: () => import("./commands/roles.js") },
   { names: ["chat"], load: () => import("./commands/chat.js") },
   { names: ["task"], load: () => import("./commands/task.js") },
   { names: ["proc"], load: () => import("./commands/proc.js") },
@@ -14,4 +15,5 @@ export const COMMANDS: CommandModule[] = [
   { names: ["approval"], load: () => import("./commands/approval.js") },
   { names: ["status"], load: () => import("./commands/status.js") },
   { names: ["mcp"], load: () => import("./commands/mcp.js") },
+  { names: ["login", "doctor"], load: () => import("./commands/setup.js") },
 ];

@@ -61,13 +61,11 @@ export interface RunStore {
 const settled = z.object({ kind: outcomeKindSchema, reason: text, isFailure: z.boolean() });
 
 const start = z.union([
-  z
-    .looseObject({ kind: z.literal("started"), departures: z.number() })
-    .transform((reply) => ({
-      kind: reply.kind,
-      departures: reply.departures,
-      work: workSchema.parse(reply),
-    })),
+  z.looseObject({ kind: z.literal("started"), departures: z.number() }).transform((reply) => ({
+    kind: reply.kind,
+    departures: reply.departures,
+    work: workSchema.parse(reply),
+  })),
   z.object({ kind: z.literal("ended"), outcome: settled }),
   z.object({ kind: z.enum(["repeated", "moved", "expelled"]) }),
 ]);

@@ -1,0 +1,35 @@
+import { loadConfig } from "../../config/load.js";
+import { createRedactor } from "../../domain/redaction.js";
+import { EXIT } from "../failure.js";
+import { show, stdout, type JsonFlag, type Tone } from "../terminal/output.js";
+import { plain } from "../terminal/text.js";
+import { checkCodex } from "./check-codex.js";
+import { checkGit } from "./check-git.js";
+import { checkRedis } from "./check-redis.js";
+import { ok, type Finding } from "./finding.js";
+
+const TONES: Record<Finding["status"], Tone> = { ok: "green", warning: "yellow", fault: "red" };
+
+function view(findings: Finding[]): string[] {
+  const width = Math.max(...findings.map(({ check }) => check.length));
+  return findings.map(
+    ({ check, status, detail }) =>
+      `${stdout.paint(TONES[status], status.padEnd(7))}  ${check.padEnd(width)}  ${plain(detail)}`,
+  );
+}
+
+export async function doctor(flags: JsonFlag): Promise<void> {
+  const config = loadConfig(process.env, process.cwd());
+  const found = await Promise.all([
+    checkRedis(config),
+    checkGit(config),
+    ...Object.entries(config.profiles).map(([name, profile]) => checkCodex(name, profile, config.env)),
+  ]);
+  const redactor = createRedactor(config.secrets);
+  const findings = [ok("Settings", config.file ?? "the defaults"), ...found.flat()].map((finding) => ({
+    ...finding,
+    detail: redactor.text(finding.detail),
+  }));
+  show(flags, findings, view);
+  if (findings.some(({ status }) => status === "fault")) process.exitCode = EXIT.failed;
+}

@@ -1,0 +1,46 @@
+import { inspectSignIn } from "../../agent/codex/inspect.js";
+import type { Config } from "../../config/config.js";
+import { redisFolder } from "../../config/private-socket.js";
+import { describeRedis } from "../../config/redis-url.js";
+import { ensureToken } from "../../config/token.js";
+import { createRedactor } from "../../domain/redaction.js";
+import { invocation } from "../invocation.js";
+import { hint, stderr, stdout } from "../terminal/output.js";
+import { plain } from "../terminal/text.js";
+
+export function sayReady(config: Config, url: string): void {
+  const drover = invocation(config);
+  const data = config.redis.isPrivate
+    ? redisFolder(config.home)
+    : `Redis at ${describeRedis(config.redis.url)}`;
+  // Collected logs are no place for a token that its owner already has.
+  const hidesToken = config.token !== null && !stdout.isTerminal;
+  const signIn = hidesToken ? "" : `#token=${encodeURIComponent(ensureToken(config))}`;
+  stdout.lines([
+    "",
+    stdout.paint("green", "Drover is up."),
+    "",
+    `  Dashboard  ${stdout.paint("cyan", `${url}/${signIn}`)}${hidesToken ? " (sign in with DROVER_TOKEN)" : ""}`,
+    `  Data       ${plain(data)}`,
+    `  Settings   ${plain(config.file ?? "the defaults; there is no drover.yaml here")}`,
+    "",
+    "In another terminal:",
+    "",
+    `  ${plain(drover)} task add "Say hello" --command "echo hello" --wait`,
+    "",
+  ]);
+}
+
+/** Agents' work would wait and say so too, but a newcomer should not have to find that out. */
+export async function warnOfSignIn({ profiles, env, secrets }: Config): Promise<void> {
+  const result = profiles.default && (await inspectSignIn(profiles.default, env));
+  if (result?.kind !== "fault") return;
+  const reason = plain(createRedactor(secrets).text(result.reason));
+  stderr.line(`${stderr.paint("yellow", "Commands run now; agents will wait.")} ${reason}\n`);
+}
+
+export function sayDraining({ drainTimeoutMs, processDrainTimeoutMs }: Config): void {
+  if (!stderr.isTerminal) return;
+  const seconds = Math.ceil(Math.max(drainTimeoutMs, processDrainTimeoutMs) / 1000);
+  hint(`\nStopping. Running work has up to ${seconds} s to finish; press Ctrl-C again to hand it back now.`);
+}
