@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Queue } from "bullmq";
+import { until } from "./patience.js";
+
+/** How long a worker that has lost its runs stays away, so that their successors are under way when it is back. */
+const AWAY_MS = 700;
+
+const listed = async ({ fleet }) => (await fleet.client.status()).workers;
+
+/** The place of a worker that has work to lose: the busiest, once the wave has begun. */
+async function busyWorker(cluster, wave) {
+  const { id } = await until("a worker", async () => {
+    const [busiest] = (await listed(cluster)).toSorted((a, b) => b.running - a.running);
+    return (busiest?.running >= 3 || wave.isSubmitted) && busiest;
+  });
+  return cluster.workers.findIndex((worker) => worker.id === id);
+}
+
+async function outlastLease(cluster, worker) {
+  await until(
+    "the lease to run out",
+    async () => !(await listed(cluster)).some(({ id }) => id === worker.id),
+    250,
+  );
+  await sleep(AWAY_MS);
+}
+
+const onWorker = (fault) => async (cluster, random, wave) => {
+  const place = await busyWorker(cluster, wave);
+  return fault(cluster, place, cluster.workers[place]);
+};
+
+export const WORKER_FAULTS = {
+  "SIGKILL a worker, and lose its disk": onWorker(async (cluster, place, worker) => {
+    await worker.kill();
+    await cluster.startWorker(place);
+  }),
+  "SIGSTOP a worker past its lease": onWorker(async (cluster, _place, worker) => {
+    worker.child.kill("SIGSTOP");
+    await outlastLease(cluster, worker).finally(() => worker.child.kill("SIGCONT"));
+  }),
+  "drain a worker": onWorker(async (cluster, place, worker) => {
+    const [exit] = await Promise.all([worker.kill("SIGTERM"), cluster.startWorker(place)]);
+    if (exit !== 0) throw new Error(`A drained worker ended with ${exit}.`);
+  }),
+  "cut a worker off from Redis": onWorker(async (cluster, place, worker) => {
+    cluster.relays[place].cut();
+    await outlastLease(cluster, worker).finally(() => cluster.relays[place].mend());
+  }),
+  "SIGKILL a worker, and restart it": onWorker(async (cluster, place, worker) => {
+    await worker.kill();
+    await cluster.startWorker(place, worker.node);
+  }),
+};
+
+const killDispatchers = (cluster, places) =>
+  Promise.all(
+    places.map(async (place) => {
+      await cluster.dispatchers[place].kill();
+      await cluster.startDispatcher(place);
+    }),
+  );
+
+export const OTHER_FAULTS = {
+  "SIGKILL a dispatcher": (cluster, random) => killDispatchers(cluster, [random.pick([0, 1])]),
+  "SIGKILL both dispatchers": (cluster) => killDispatchers(cluster, [0, 1]),
+  async "SIGKILL the server"(cluster) {
+    await cluster.server.kill();
+    await cluster.startServer();
+  },
+  // Some outages are shorter than the lease, and some longer.
+  async "SIGKILL Redis"({ redis }, random) {
+    await redis.kill();
+    await sleep(random.between(200, 5000));
+    await redis.start();
+  },
+  // What a caller leaves when it dies between storing work and adding its job, which a random kill seldom hits.
+  async "delete waiting jobs"({ fleet, redis }, _random, wave) {
+    const connection = { host: "127.0.0.1", port: redis.port };
+    const lane = new Queue("tasks", { connection, prefix: `{${fleet.namespace}}` });
+    try {
+      await lane.pause();
+      await until("a job to wait", async () => (await lane.count()) > 0 || wave.isSubmitted);
+      await lane.drain();
+      await lane.resume();
+    } finally {
+      await lane.close();
+    }
+  },
+};

@@ -1,0 +1,90 @@
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createCluster } from "./cluster.js";
+import { processesOf, readClaims, readEvidence } from "./evidence.js";
+import { OTHER_FAULTS, WORKER_FAULTS } from "./faults.js";
+import { judge } from "./judge.js";
+import { PATIENCE_MS, until } from "./patience.js";
+import { createRandom } from "./random.js";
+import { createSubmitter, planWork } from "./workload.js";
+
+/** Each round is a wave of work, a fault of a worker, and beside it a fault of something else. */
+async function playRounds(cluster, submitter, { seed, size, say }) {
+  const random = createRandom(seed);
+  const lanes = [WORKER_FAULTS, OTHER_FAULTS].map((faults) => random.shuffle(Object.entries(faults)));
+  for (const [round, items] of planWork(random, size, lanes[0].length).entries()) {
+    const wave = { isSubmitted: false };
+    const inflict = async ([name, fault], lane) => {
+      const own = createRandom(`${seed} ${round} ${lane}`);
+      await sleep(own.between(300, 1800));
+      say(name);
+      await fault(cluster, own, wave);
+    };
+    const steps = await Promise.allSettled([
+      submitter.submit(items).finally(() => (wave.isSubmitted = true)),
+      ...lanes.map((faults, lane) => inflict(faults[round], lane)),
+    ]);
+    for (const step of steps) if (step.status === "rejected") throw step.reason;
+  }
+}
+
+/** Until nothing is left to do, or nothing has happened for a long time. */
+async function quieten({ fleet }) {
+  let [last, sinceMs] = ["", 0];
+  for (;;) {
+    const { tasks, pools, queues } = await until("the server", () => fleet.client.status());
+    const isBusy = ["ready", "dispatched", "running"].some((status) => tasks[status] > 0);
+    if (!isBusy && !(pools.default?.demand > 0)) return;
+    const now = JSON.stringify([tasks, pools, queues]);
+    if (now !== last) [last, sinceMs] = [now, performance.now()];
+    if (performance.now() - sinceMs > PATIENCE_MS / 2) return;
+    await sleep(250);
+  }
+}
+
+/** No work may live on beside the workers, and nothing at all once they have been stopped. */
+async function stopAndLook({ fleet, server, dispatchers, workers }) {
+  const work = processesOf(fleet).filter((line) => line.includes("work.sh"));
+  const roles = [server, ...dispatchers, ...workers];
+  const exits = await Promise.all(roles.map((role) => role.kill("SIGTERM")));
+  await until("the last processes to end", () => processesOf(fleet).length === 0).catch(() => {});
+  return [
+    ...new Set([...work, ...processesOf(fleet)]),
+    ...exits.flatMap((exit, at) =>
+      exit === 0 ? [] : [`${roles[at].child.spawnargs[2]} ended with ${exit}`],
+    ),
+  ];
+}
+
+function keep(seed, { fleet }, record) {
+  const folder = mkdtempSync(join(tmpdir(), `drover-chaos-${seed}-`));
+  writeFileSync(join(folder, "record.json"), JSON.stringify(record, null, 1));
+  for (const [at, { child, stderr }] of fleet.roles.entries())
+    writeFileSync(join(folder, `${at}-${child.spawnargs[2]}.log`), stderr);
+  return folder;
+}
+
+/** One chaos run. If it has `findings`, its logs and evidence are in the folder `keptIn`. */
+export async function runSeed({ seed, size, main, say }) {
+  const cluster = await createCluster(main);
+  const submitter = createSubmitter(cluster);
+  const record = { accepted: submitter.accepted };
+  let findings;
+  try {
+    await cluster.start();
+    await playRounds(cluster, submitter, { seed, size, say });
+    say("wait for the work to end");
+    await quieten(cluster);
+    record.claims = await readClaims(cluster.fleet.client);
+    record.leftOver = await stopAndLook(cluster);
+    record.evidence = readEvidence(cluster);
+    findings = judge(record);
+  } catch (error) {
+    findings = [`the run broke off: ${error.stack}`];
+  }
+  const keptIn = findings.length > 0 ? keep(seed, cluster, record) : null;
+  await cluster.close();
+  return { ...record, findings, keptIn };
+}

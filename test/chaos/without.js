@@ -1,0 +1,45 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+const ROOT = join(import.meta.dirname, "..", "..");
+
+/** For each safeguard: the promise that must break without it, and the edits that take it out. */
+export const SAFEGUARDS = {
+  fence: {
+    breaks: "one owner",
+    edits: [
+      ["lua/lib/runs.lua", 'run and run.state == "running" and run or nil', "run"],
+      ["lua/runs/settle.lua", 'if run.state == "ended" then return Runs.outcome(run) end', ""],
+    ],
+  },
+  keeper: {
+    breaks: "one owner",
+    edits: [
+      ["dist/host/keeper/keeper-main.js", /await killTrees\(trees\(\)\);(?=\s+if \(deathReport\))/, ""],
+    ],
+  },
+  freeze: {
+    breaks: "one owner",
+    edits: [["dist/host/keeper/keeper-main.js", "return freezer.freezeAt(order.clockMs);", "return;"]],
+  },
+  "outbox-repair": {
+    breaks: "finished",
+    edits: [["dist/dispatcher/dispatcher.js", /(?<=const DUTIES = [^;]*)repairOutbox,/, ""]],
+  },
+};
+
+/** A temporary copy of the build that lacks one safeguard. */
+export function buildWithout(name) {
+  const copy = mkdtempSync(join(tmpdir(), "drover-without-"));
+  for (const part of ["dist", "lua", "package.json"])
+    cpSync(join(ROOT, part), join(copy, part), { recursive: true });
+  symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
+  for (const [file, before, after] of SAFEGUARDS[name].edits) {
+    const source = readFileSync(join(copy, file), "utf8");
+    const edited = source.replace(before, after);
+    if (edited === source) throw new Error(`${file} no longer has ${before}. Update test/chaos/without.js.`);
+    writeFileSync(join(copy, file), edited);
+  }
+  return { main: join(copy, "dist/cli/main.js"), remove: () => rmSync(copy, { recursive: true }) };
+}

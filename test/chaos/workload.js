@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { order, workCommand } from "./model.js";
+import { until } from "./patience.js";
+
+export const FAILING_EXIT_CODE = 3;
+const WAVE_MS = 2500;
+
+/** Of every twenty tasks. */
+const MIX = [
+  ...["agent", "agent-git", "agent-process", "failing", "git", "git", "git"],
+  ...Array.from({ length: 13 }, () => "command"),
+];
+
+const seconds = (random) => Number(random.between(0.2, 1.5).toFixed(2));
+
+/** What is to be submitted, in `waves` lists. A conversation's messages keep their order. */
+export function planWork(random, { tasks, conversations }, waves) {
+  const plan = Array.from({ length: waves }, () => []);
+  const kinds = random.shuffle(Array.from({ length: tasks }, (_, index) => MIX[index % MIX.length]));
+  for (const [index, kind] of kinds.entries())
+    plan[index % waves].push({ kind, owner: `task-${index}`, seconds: seconds(random) });
+  for (let index = 0; index < conversations; index++) {
+    const first = index % waves;
+    for (const [step, wave] of [first, Math.min(first + random.pick([0, 1, 2]), waves - 1)].entries())
+      plan[wave].push({
+        kind: "message",
+        owner: `chat-${index}`,
+        step: `step-${step}`,
+        seconds: seconds(random),
+        startsProcess: step === 0 && index % 4 < 2,
+        busyMode: random.pick(["queue", "queue", "steer", "interrupt"]),
+      });
+  }
+  return plan.map((wave) => {
+    const starts = wave.map(() => random.between(0, WAVE_MS));
+    return wave.map((item, index) => ({ ...item, afterMs: starts[index] }));
+  });
+}
+
+function taskOf({ evidence, repo }, { kind, owner, seconds: duration }) {
+  const task = { title: owner, ...(kind.endsWith("git") && { workspace: { kind: "git", repo } }) };
+  const startsProcess = kind === "agent-process";
+  if (kind.startsWith("agent"))
+    return { ...task, body: order({ owner, step: "step-0", seconds: duration, startsProcess }) };
+  const ending = { failing: ` && exit ${FAILING_EXIT_CODE}`, git: " && echo step-0 >> steps", command: "" };
+  return { ...task, command: workCommand(evidence, owner, duration) + ending[kind] };
+}
+
+/** Submits as a careful client does: with one key, again and again, until it has a 2xx. */
+export function createSubmitter(cluster) {
+  const accepted = [];
+  const lastOf = new Map();
+  const insist = (idempotencyKey, send) =>
+    until(`${idempotencyKey} to be accepted`, () => send(cluster.fleet.client, { idempotencyKey }));
+
+  async function submit(item) {
+    const { kind, owner, step, busyMode } = item;
+    if (kind !== "message") {
+      const { id } = await insist(owner, (api, key) => api.tasks.create(taskOf(cluster, item), key));
+      return accepted.push({ ...item, id });
+    }
+    const chat = await insist(owner, (api, key) => api.conversations.create({ title: owner }, key));
+    const { id } = await insist(`${owner} ${step}`, (api, key) =>
+      api.conversations.send(chat.id, { text: order(item), busyMode }, key),
+    );
+    return accepted.push({ ...item, id, conversationId: chat.id });
+  }
+
+  function submitInTurn(item) {
+    const submitted = Promise.all([lastOf.get(item.owner), sleep(item.afterMs)]).then(() => submit(item));
+    lastOf.set(item.owner, submitted);
+    return submitted;
+  }
+
+  return { accepted, submit: (wave) => Promise.all(wave.map(submitInTurn)) };
+}
