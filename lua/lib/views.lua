@@ -43,6 +43,11 @@ function Views.approval(approval)
   return { record = approval }
 end
 
+function Views.delivery(delivery)
+  delivery.data = nil
+  return { record = delivery }
+end
+
 function Views.conversation(conversation)
   local holder = Conversations.holder(conversation)
   return {

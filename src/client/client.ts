@@ -2,7 +2,7 @@ import type { Delivery } from "../domain/delivery.js";
 import type { FleetEvent } from "../domain/events.js";
 import type { Page, PageQuery } from "../domain/page.js";
 import type { Minute, Status } from "../domain/status.js";
-import { Connection, type CallOptions, type ClientOptions } from "./connection.js";
+import { Connection, type CallOptions, type ClientOptions, type WriteOptions } from "./connection.js";
 import {
   approvalsOf,
   conversationsOf,
@@ -26,6 +26,8 @@ export interface Client {
   webhooks: {
     /** Newest first. */
     deliveries(query?: PageQuery<Delivery["status"]>, options?: CallOptions): Promise<Page<Delivery>>;
+    /** Sends a pending or failed delivery now. */
+    retry(deliveryId: string, options?: WriteOptions): Promise<Delivery>;
   };
   status(options?: CallOptions): Promise<Status>;
   /** The fleet's work, minute by minute. */
@@ -45,7 +47,10 @@ export function createClient(settings: ClientOptions): Client {
     approvals: approvalsOf(http),
     tasks: tasksOf(http),
     schedules: schedulesOf(http),
-    webhooks: { deliveries: (query, options) => http.get(["webhooks", "deliveries"], query, options) },
+    webhooks: {
+      deliveries: (query, options) => http.get(["webhooks", "deliveries"], query, options),
+      retry: (id, options) => http.post(["webhooks", "deliveries", id, "retry"], {}, options),
+    },
     status: (options) => http.get(["status"], {}, options),
     stats: (query, options) => http.get(["stats"], query, options),
     access: (options) => http.get(["access"], {}, options),

@@ -28,6 +28,8 @@ export interface Config {
   declaresProfiles: boolean;
   webhooks: Webhook[];
   schedules: ScheduleRequest[];
+  /** Whether the file has a `schedules` key, even an empty one. Only then are others from a file removed. */
+  declaresSchedules: boolean;
   /** Drover's own secrets and the values of `redact.env`, to be masked wherever they appear. */
   secrets: string[];
   /** The environment that all this was read from. */

@@ -40,7 +40,8 @@ export function loadConfig(env: Env, cwd: string): Config {
     profiles: { default: profileSettingsSchema.parse({}), ...settings.profiles },
     declaresProfiles: Object.keys(settings.profiles).length > 0,
     webhooks: settings.webhooks,
-    schedules: settings.schedules,
+    schedules: settings.schedules ?? [],
+    declaresSchedules: settings.schedules !== undefined,
     secrets: secretsOf(settings, env, home, redis.url),
     env,
   };

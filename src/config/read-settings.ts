@@ -27,7 +27,9 @@ export function readSettings(file: string, env: Env): Settings {
     );
 
   const { data, error } = settingsSchema.safeParse(input);
-  if (data) return data;
+  // Deleting the last schedule leaves a key with no value, which must still remove that schedule.
+  const hasSchedules = Object.keys(yaml.value ?? {}).some((key) => /^schedules$/i.test(key.trim()));
+  if (data) return hasSchedules ? { schedules: [], ...data } : data;
   const lines = listProblems(error, { schema: settingsSchema, input })
     .map(({ path, text }) => ({ line: yaml.lineOf(path), text }))
     .sort((a, b) => a.line - b.line)

@@ -38,6 +38,6 @@ export const settingsSchema = z.strictObject({
   redact: z.strictObject({ env: z.array(envNameSchema).default([]) }).prefault({}),
   profiles: z.record(nameSchema, profileSettingsSchema).default({}),
   webhooks: z.array(webhookSchema).default([]),
-  schedules: schedulesSchema.default([]),
+  schedules: schedulesSchema.optional(),
 });
 export type Settings = z.output<typeof settingsSchema>;

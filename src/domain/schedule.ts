@@ -98,6 +98,8 @@ export const firingSchema = z
     slot: timeSchema,
     at: timeSchema,
     kind: z.enum(["on_time", "late", "manual", "missed"]),
+    /** For `late` and `missed`: how many slots passed from `slot` on, counted up to 100. */
+    missedSlots: z.number(),
     taskIds: z.array(z.string()),
     processId: z.string().nullable(),
     messageId: z.string().nullable(),

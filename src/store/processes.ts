@@ -30,10 +30,10 @@ export interface ProcessStore extends Reader<Process> {
 
 const created = z.object({ view: processView }).transform(({ view }) => view);
 
-function refuseBadPatterns({ watchPatterns }: ProcessRequest): void {
+export function refuseBadPatterns({ watchPatterns }: ProcessRequest, path = ""): void {
   const problems = watchPatterns.flatMap((pattern, index) => {
     const message = watchPatternProblem(pattern);
-    return message === null ? [] : [{ field: `watchPatterns.${index}`, message }];
+    return message === null ? [] : [{ field: `${path}watchPatterns.${index}`, message }];
   });
   if (problems.length > 0) throw Refusal.ofFields(problems);
 }

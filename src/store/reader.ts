@@ -4,7 +4,7 @@ import { Refusal } from "../domain/refusal.js";
 import type { StoreContext } from "./context.js";
 import { listOf, text } from "./stored.js";
 
-type Kind = "process" | "conversation" | "message" | "turn" | "task" | "approval";
+type Kind = "process" | "conversation" | "message" | "turn" | "task" | "approval" | "delivery";
 
 export interface ListQuery {
   limit: number;
@@ -34,6 +34,11 @@ export const notFound = (kind: string, id: string): Refusal =>
     `There is no ${kind} ${id.slice(0, 100)}. Check the id; ended work is removed after the retention time.`,
   );
 
+export function refuseBadCursor({ cursor }: Pick<ListQuery, "cursor">): void {
+  if (cursor !== undefined && !/^\d{1,15}$/.test(cursor))
+    throw Refusal.ofFields([{ field: "cursor", message: "must be the nextCursor of an earlier page." }]);
+}
+
 export function createReader<Item>(
   { run, changes }: StoreContext,
   kind: Kind,
@@ -59,8 +64,7 @@ export function createReader<Item>(
     get,
     getMany,
     async list(query) {
-      if (query.cursor !== undefined && !/^\d{1,15}$/.test(query.cursor))
-        throw Refusal.ofFields([{ field: "cursor", message: "must be the nextCursor of an earlier page." }]);
+      refuseBadCursor(query);
       const reply = await run("reads/list", { kind, ...query }, page);
       return { items: reply.views, nextCursor: reply.nextCursor };
     },

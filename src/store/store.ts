@@ -9,6 +9,7 @@ import { Changes } from "./changes.js";
 import { createCheckpointStore, type CheckpointStore } from "./checkpoints.js";
 import type { StoreContext } from "./context.js";
 import { createConversationStore, type ConversationStore } from "./conversations.js";
+import { createDeliveryStore, type DeliveryStore } from "./deliveries.js";
 import { createEventStore, type EventStore } from "./events.js";
 import { createFleetStore, type FleetStore } from "./fleet.js";
 import { checkStore } from "./format.js";
@@ -17,7 +18,9 @@ import { Link, type DuringOutage } from "./link.js";
 import { createOverview, type Overview } from "./overview.js";
 import { createProcessStore, type ProcessStore } from "./processes.js";
 import { createReader, type Reader } from "./reader.js";
+import { createRetentionStore, type RetentionStore } from "./retention.js";
 import { createRunStore, type RunStore } from "./runs.js";
+import { createScheduleStore, type ScheduleStore } from "./schedules/schedules.js";
 import { createScripts, type OutboxJob } from "./scripts.js";
 import { nothing } from "./stored.js";
 import { createTaskStore, type TaskStore } from "./tasks.js";
@@ -60,6 +63,9 @@ export interface Store {
   events: EventStore;
   overview: Overview;
   idempotency: IdempotencyStore;
+  schedules: ScheduleStore;
+  deliveries: DeliveryStore;
+  retention: RetentionStore;
 }
 
 /** Records are the truth, and every change to one is a single script. Call `open` before anything else. */
@@ -115,5 +121,8 @@ export function createStore({ config, log, redactor, duringOutage, addJobs }: St
     events: createEventStore(context),
     overview: createOverview(context),
     idempotency: createIdempotencyStore(context),
+    schedules: createScheduleStore(context),
+    deliveries: createDeliveryStore(context),
+    retention: createRetentionStore(context),
   };
 }

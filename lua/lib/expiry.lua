@@ -1,0 +1,150 @@
+-- @include index words
+-- Removing ended work. `ended:KIND` scores each record by when it ended. Each `Expiry.KIND` removes one and gives
+-- true, gives false if something still needs it, or gives nil if it did a part and the script's budget is spent.
+local Expiry = { cutoff = now - args.retentionMs, budget = args.budget }
+local EVENTS_AT_ONCE = 200
+
+local function exists(...)
+  return call("EXISTS", ...) > 0
+end
+
+-- Trims a batch of the events from before `time`, and never the last. Gives whether that was all of them.
+function Expiry.trimEvents(streamKey, time)
+  local function isOld(entry) return entry and tonumber(entry[2][4]) < time end
+  if not isOld(call("XRANGE", streamKey, "-", "+", "COUNT", 1)[1]) then return true end
+  local entries = call("XRANGE", streamKey, "-", "+", "COUNT", EVENTS_AT_ONCE)
+  local kept = 1
+  while kept < #entries and isOld(entries[kept]) do kept = kept + 1 end
+  call("XTRIM", streamKey, "MINID", entries[kept][1])
+  Expiry.budget = Expiry.budget - kept / 10
+  return kept < EVENTS_AT_ONCE
+end
+
+-- A stopped run is still open while it settles, and until its job has met the start check.
+local function hasOpenRun(owner)
+  for _, id in ipairs(Words.split(owner.runIds)) do
+    local run = Records.load("run", id)
+    if run and run.ownerId == owner.id and run.state ~= "ended" then return true end
+  end
+  return false
+end
+
+local function remove(kind, record)
+  for _, id in ipairs(Words.split(record.runIds)) do
+    local run = Records.load("run", id)
+    if run and run.ownerId == record.id then Records.delete(run) end
+  end
+  call("ZREM", key("ended", kind), record.id)
+  Index.delete(kind, record)
+  Expiry.budget = Expiry.budget - 1
+  return true
+end
+
+local function removeProcess(process)
+  if hasOpenRun(process) then return false end
+  call("UNLINK", key("output", process.id), key("tail", process.id))
+  return remove("process", process)
+end
+
+function Expiry.process(process)
+  for _, kind in ipairs(process.conversationId and { "watch", "completion" } or {}) do
+    if call("HEXISTS", key("notices", process.conversationId), process.id .. " " .. kind) == 1 then return false end
+  end
+  return removeProcess(process)
+end
+
+local function removeTurn(turn)
+  if hasOpenRun(turn) then return false end
+  for _, id in ipairs(call("ZRANGE", Index.key("approval", turn.conversationId), turn.seq, turn.endedSeq, "BYSCORE")) do
+    remove("approval", Records.load("approval", id))
+  end
+  for _, id in ipairs(Words.split(turn.messageIds)) do call("UNLINK", key("message", id)) end
+  call("UNLINK", key("progress", turn.id))
+  call("ZREM", key("turns-ended"), turn.id)
+  return remove("turn", turn)
+end
+
+-- An old turn of a chat that goes on. The history, which is what the agent remembers, stays.
+function Expiry.turn(turn)
+  if not Expiry.trimEvents(key("events", turn.conversationId), tonumber(turn.endedAt)) then return nil end
+  return removeTurn(turn)
+end
+
+local function removeAllOf(conversation, kind, removeOne)
+  repeat
+    local record = Records.load(kind, call("ZRANGE", Index.key(kind, conversation.id), 0, 0)[1])
+    if not record then return true end
+    if tonumber(record.endedAt) > Expiry.cutoff or not removeOne(record) then return false end
+  until Expiry.budget <= 0
+  return nil
+end
+
+local function isInUse(conversation)
+  local id = conversation.id
+  return conversation.turnId ~= nil or tonumber(conversation.updatedAt) > Expiry.cutoff
+    or exists(key("live", id), key("inbox", id), key("needed-by", id))
+    or conversation.key ~= nil and exists(key("needed-by", "key:" .. conversation.key))
+    -- A finished task's notices start no turn, so nothing waits for them.
+    or not conversation.taskId and exists(key("notices", id))
+end
+
+function Expiry.conversation(conversation)
+  if isInUse(conversation) then return false end
+  local id = conversation.id
+  local isEmpty = removeAllOf(conversation, "process", function(process)
+    call("HDEL", key("notices", id), process.id .. " watch", process.id .. " completion")
+    return removeProcess(process)
+  end)
+  isEmpty = isEmpty and removeAllOf(conversation, "turn", removeTurn)
+  if not isEmpty then return isEmpty end
+  if conversation.key then call("HDEL", key("conversation-keys"), conversation.key) end
+  call("UNLINK", key("history", id), key("events", id), key("workspace", id), key("bundle", id))
+  return remove("conversation", conversation)
+end
+
+-- A child that is not finished reads its parents' results, or waits for one that was archived.
+local function hasUnfinishedChild(task)
+  for _, id in ipairs(call("SMEMBERS", key("children", task.id))) do
+    Expiry.budget = Expiry.budget - 0.1
+    if not call("ZSCORE", key("ended", "task"), id) then return true end
+  end
+  return false
+end
+
+function Expiry.task(task)
+  local id = task.id
+  if hasOpenRun(task) or exists(key("needed-by", id)) or hasUnfinishedChild(task) then return false end
+  local conversation = Records.load("conversation", task.conversationId)
+  local isGone = not conversation or Expiry.conversation(conversation)
+  if not isGone then return isGone end
+
+  for _, parentId in ipairs(Words.split(task.parentIds)) do call("SREM", key("children", parentId), id) end
+  if task.key then call("HDEL", key("task-keys"), task.board .. " " .. task.key) end
+  for _, part in ipairs({ "output", "tail", "comments", "changes", "children", "unmet", "workspace", "bundle" }) do
+    call("UNLINK", key(part, id))
+  end
+  remove("task", task)
+  if not exists(Index.key("task", task.board)) then call("SREM", key("boards"), task.board) end
+  return true
+end
+
+function Expiry.delivery(delivery)
+  call("ZREM", key("deliveries-pending"), delivery.id)
+  return remove("delivery", delivery)
+end
+
+-- A schedule's latest firing stays, however old. It is scored by its oldest firing that can go.
+function Expiry.firings(schedule)
+  local firingsKey = key("firings", schedule.id)
+  repeat
+    local oldest = call("ZRANGE", firingsKey, 0, 1)
+    local at = #oldest > 1 and cjson.decode(oldest[1]).at
+    if not at or at > Expiry.cutoff then
+      if at then call("ZADD", key("ended", "firings"), at, schedule.id) else call("ZREM", key("ended", "firings"), schedule.id) end
+      return true
+    end
+    call("ZPOPMIN", firingsKey)
+    Expiry.budget = Expiry.budget - 1
+  until Expiry.budget <= 0
+  return nil
+end

@@ -1,0 +1,40 @@
+-- @include index
+-- `schedules-due` scores each schedule by its next slot, or by 0 while it has a firing to finish. Slots are worked
+-- out in TypeScript, from a copy of the record; `revision` tells a script whether that copy is still current.
+local Schedules = {}
+local FIRINGS_SHOWN = 5
+
+function Schedules.missing(id)
+  return refuse("not_found", 'There is no schedule "' .. id:sub(1, 100) .. '". "drover schedule list" shows those there are.')
+end
+
+function Schedules.isStale(schedule)
+  return (schedule and schedule.revision) ~= args.revision
+end
+
+function Schedules.change(schedule, fields)
+  fields.revision = call("INCR", key("sequence"))
+  Records.set(schedule, fields)
+  local dueAt = schedule.firing and 0 or schedule.nextAt
+  if dueAt then call("ZADD", key("schedules-due"), dueAt, schedule.id) else call("ZREM", key("schedules-due"), schedule.id) end
+end
+
+-- `needed-by:NAME` keeps a parent task or a chat from expiring while a schedule names it.
+function Schedules.setNeeds(schedule, names)
+  for _, name in ipairs(cjson.decode(schedule.needs or "[]")) do call("SREM", key("needed-by", name), schedule.id) end
+  for _, name in ipairs(names) do call("SADD", key("needed-by", name), schedule.id) end
+  Records.set(schedule, { needs = cjson.encode(names) })
+end
+
+function Schedules.remove(schedule)
+  Schedules.setNeeds(schedule, {})
+  call("ZREM", key("schedules-due"), schedule.id)
+  call("ZREM", key("ended", "firings"), schedule.id)
+  call("SREM", key("schedules-from-file"), schedule.id)
+  call("UNLINK", key("firings", schedule.id), key("instances", schedule.id))
+  Index.delete("schedule", schedule)
+end
+
+function Schedules.view(schedule)
+  return { record = schedule, firings = call("ZRANGE", key("firings", schedule.id), 0, FIRINGS_SHOWN - 1, "REV") }
+end

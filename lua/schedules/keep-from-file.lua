@@ -1,0 +1,13 @@
+#!lua flags=allow-oom
+-- @include schedules
+-- Removes the schedules that came from drover.yaml and are not among `ids`.
+local isKept = {}
+for _, id in ipairs(args.ids) do isKept[id] = true end
+for _, id in ipairs(call("SMEMBERS", key("schedules-from-file"))) do
+  if not isKept[id] then
+    Schedules.remove(Records.load("schedule", id))
+    log("info", "schedule.removed", "A schedule was removed, since drover.yaml no longer has it", { scheduleId = id })
+  end
+end
+call("HSET", key("meta"), "hasScheduleFile", 1)
+return {}

@@ -1,0 +1,33 @@
+#!lua flags=allow-oom
+-- @include schedules tasks
+-- Creates or updates a schedule, if all that its work names exists. `nextAt` counts only for a new cron or zone.
+local schedule = Records.load("schedule", args.id)
+if Schedules.isStale(schedule) then return { kind = "stale" } end
+
+local problems, needs = {}, {}
+local function check(refusal)
+  if refusal then table.insert(problems, refusal) end
+end
+
+for _, profile in ipairs(args.profiles) do check(Profiles.refuseUnknown(profile.name, profile.field)) end
+for _, parent in ipairs(args.parents) do
+  local task = Tasks.find(parent.reference, parent.board)
+  if task then table.insert(needs, task.id) end
+  check(not task and refuse("invalid", 'there is no task "' .. parent.reference ..
+    '". Name a parent by the key of another task in this schedule, or by the id or key of one that exists.', parent.field))
+end
+if args.conversation then
+  table.insert(needs, args.conversation.id)
+  check(not Records.load("conversation", args.conversation.id) and
+    refuse("invalid", "there is no conversation " .. args.conversation.id .. ". Check the id.", args.conversation.field))
+end
+if args.conversationKey then table.insert(needs, "key:" .. args.conversationKey) end
+if #problems > 0 then return { kind = "invalid", problems = problems } end
+
+schedule = schedule or Index.create("schedule", args.id, {})
+local fields = { definition = args.definition, timing = args.timing, source = args.source }
+if schedule.timing ~= args.timing and not schedule.paused then fields.nextAt = args.nextAt or false end
+call(args.source == "config" and "SADD" or "SREM", key("schedules-from-file"), schedule.id)
+Schedules.setNeeds(schedule, needs)
+Schedules.change(schedule, fields)
+return { kind = "written", view = Schedules.view(schedule) }

@@ -1,0 +1,67 @@
+import { Refusal } from "../../domain/refusal.js";
+import { decideSlot } from "../../domain/slots.js";
+import type { StoreContext } from "../context.js";
+import { nothing } from "../stored.js";
+import { storedDefinition, type StoredSchedule } from "../views/schedule.js";
+import { findSchedule, readSchedule, slotOrNull, writeSchedule } from "./record.js";
+import { createWork, partsOf, type WorkStores } from "./work.js";
+
+export interface Firer {
+  /** Finishes the schedule's unfinished firing, and deals with every slot that was due when this began. */
+  fireDue(id: string): Promise<void>;
+  /** The same `requestId` twice in a row fires once. */
+  fireByHand(id: string, requestId: string): Promise<StoredSchedule>;
+}
+
+/** A firing is claimed, then created, then recorded. Whoever finds one half done takes it from there. */
+export function createFirer({ run, redactor }: StoreContext, stores: WorkStores): Firer {
+  async function finish({ record }: StoredSchedule): Promise<void> {
+    const { id, firing, firingDefinition } = record;
+    if (firing === null) return;
+    let error: string | null = null;
+    try {
+      await createWork(stores, storedDefinition.parse(firingDefinition), firing);
+    } catch (thrown) {
+      if (!(thrown instanceof Refusal) || thrown.kind === "unavailable") throw thrown;
+      error = redactor.text(thrown.message);
+    }
+    await run("schedules/finish", { id, number: firing.number, error }, nothing);
+  }
+
+  async function claim({ record }: StoredSchedule, firing: { kind: string }): Promise<boolean> {
+    const schedule = storedDefinition.parse(record.definition);
+    const claimed = await writeSchedule(run, "claim", record, {
+      ...firing,
+      skipsOverlap: schedule.overlap === "skip",
+      parts: firing.kind === "missed" ? [] : partsOf(schedule, redactor),
+    });
+    return claimed !== null;
+  }
+
+  return {
+    async fireDue(id) {
+      let { now, view } = await findSchedule(run, id);
+      for (; view !== null; { view } = await findSchedule(run, id)) {
+        const { firing, nextAt, definition } = view.record;
+        if (firing !== null) {
+          await finish(view);
+        } else if (nextAt !== null && nextAt <= now) {
+          const decision = decideSlot(storedDefinition.parse(definition), nextAt, now);
+          const claimed = { ...decision, nextAt: slotOrNull(decision.nextAt) };
+          await claim(view, claimed);
+        } else return;
+      }
+    },
+
+    async fireByHand(id, requestId) {
+      for (let isClaimed = false; ;) {
+        const { now, view } = await readSchedule(run, id);
+        const manual = { kind: "manual", slot: now, requestId };
+        isClaimed ||= view.record.lastRequestId === requestId;
+        if (view.record.firing !== null) await finish(view);
+        else if (isClaimed) return view;
+        else isClaimed = await claim(view, manual);
+      }
+    },
+  };
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { newId } from "../../domain/ids.js";
+import type { Page } from "../../domain/page.js";
+import type { Firing, Schedule, ScheduleRequest } from "../../domain/schedule.js";
+import { slotsOf } from "../../domain/slots.js";
+import type { StoreContext } from "../context.js";
+import { createConversationStore } from "../conversations.js";
+import { createProcessStore } from "../processes.js";
+import { refuseBadCursor, type ListQuery } from "../reader.js";
+import { listOf, nothing, text } from "../stored.js";
+import { createTaskStore } from "../tasks.js";
+import { storedDefinition, storedFiring, storedSchedule, toFiring, toSchedule } from "../views/schedule.js";
+import { createFirer } from "./firing.js";
+import { findSchedule, readSchedule, slotOrNull, writeSchedule } from "./record.js";
+import { needsOf } from "./work.js";
+
+type PageQuery = Pick<ListQuery, "limit" | "cursor">;
+
+export interface ScheduleStore {
+  /** A known id is updated. It stays paused if it was, and keeps its next slot unless `cron` or `tz` changed. */
+  put(request: ScheduleRequest, source?: Schedule["source"]): Promise<{ schedule: Schedule; isNew: boolean }>;
+  /** Removes every schedule that came from drover.yaml and is not among `ids`. */
+  keepFromFile(ids: string[]): Promise<void>;
+  get(id: string): Promise<Schedule>;
+  list(query: PageQuery): Promise<Page<Schedule>>;
+  firings(id: string, query: PageQuery): Promise<Page<Firing>>;
+  remove(id: string): Promise<void>;
+  /** The slots that pass while it is paused are not caught up. */
+  setPaused(id: string, isPaused: boolean): Promise<Schedule>;
+  /** Fires it now, paused or not. The same `requestId` again fires nothing. */
+  run(id: string, requestId?: string): Promise<Schedule>;
+  /** Those with a slot that is due or a firing to finish, and whether a file's schedules were ever registered. */
+  due(limit: number): Promise<{ ids: string[]; hasFile: boolean }>;
+  fireDue(id: string): Promise<void>;
+}
+
+const schedulePage = z.object({ items: listOf(storedSchedule), nextCursor: text });
+const firingPage = z.object({ items: listOf(storedFiring), nextCursor: text });
+const due = z.object({ ids: listOf(z.string()), hasFile: z.boolean() });
+
+/** Never a slot that has fired, even if Redis's clock was set back. */
+const nextSlot = (request: ScheduleRequest, now: number, lastSlot = 0): number | null =>
+  slotOrNull(slotsOf(request)(Math.max(now, lastSlot)));
+
+export function createScheduleStore(context: StoreContext): ScheduleStore {
+  const { run, redactor } = context;
+  const firer = createFirer(context, {
+    tasks: createTaskStore(context),
+    processes: createProcessStore(context),
+    conversations: createConversationStore(context),
+  });
+
+  return {
+    async put(request, source = "api") {
+      const { id, cron, tz } = request;
+      const definition = JSON.stringify(request);
+      const args = { ...needsOf(request), definition, source, timing: `${cron} ${tz}` };
+      for (;;) {
+        const { now, view } = await findSchedule(run, id);
+        const known = view?.record;
+        const isSame = known?.definition === definition && known.source === source;
+        const nextAt = nextSlot(request, now, known?.lastSlot);
+        const stored = isSame ? view : await writeSchedule(run, "put", known ?? { id }, { ...args, nextAt });
+        if (stored) return { schedule: toSchedule(stored, redactor), isNew: view === null };
+      }
+    },
+
+    async setPaused(id, isPaused) {
+      for (;;) {
+        const { now, view } = await readSchedule(run, id);
+        const { record } = view;
+        if (record.paused === isPaused) return toSchedule(view, redactor);
+        const nextAt = isPaused
+          ? null
+          : nextSlot(storedDefinition.parse(record.definition), now, record.lastSlot);
+        const stored = await writeSchedule(run, "set-paused", record, { isPaused, nextAt });
+        if (stored) return toSchedule(stored, redactor);
+      }
+    },
+
+    async list(query) {
+      refuseBadCursor(query);
+      const { items, nextCursor } = await run("schedules/list", query, schedulePage);
+      return { items: items.map((item) => toSchedule(item, redactor)), nextCursor };
+    },
+
+    async firings(id, query) {
+      refuseBadCursor(query);
+      const { items, nextCursor } = await run("schedules/firings", { ...query, id }, firingPage);
+      return { items: items.map((item) => toFiring(id, item)), nextCursor };
+    },
+
+    keepFromFile: (ids) => run("schedules/keep-from-file", { ids }, nothing),
+    get: async (id) => toSchedule((await readSchedule(run, id)).view, redactor),
+    remove: (id) => run("schedules/remove", { id }, nothing),
+    run: async (id, requestId = newId("claim")) =>
+      toSchedule(await firer.fireByHand(id, requestId), redactor),
+    due: (limit) => run("schedules/due", { limit }, due),
+    fireDue: (id) => firer.fireDue(id),
+  };
+}
