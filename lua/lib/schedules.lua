@@ -15,6 +15,7 @@ end
 function Schedules.change(schedule, fields)
   fields.revision = call("INCR", key("sequence"))
   Records.set(schedule, fields)
+  Index.move("schedule", schedule, schedule.paused and "paused" or "active")
   local dueAt = schedule.firing and 0 or schedule.nextAt
   if dueAt then call("ZADD", key("schedules-due"), dueAt, schedule.id) else call("ZREM", key("schedules-due"), schedule.id) end
 end

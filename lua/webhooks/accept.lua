@@ -15,4 +15,5 @@ for _, event in ipairs(args.events) do
   Deliveries.expectAttempt(delivery, 0)
   table.insert(jobs, Deliveries.job(delivery))
 end
+if #jobs > 0 then call("SADD", key("lanes"), "webhooks") end
 return jobs

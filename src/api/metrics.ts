@@ -92,6 +92,12 @@ function countersOf(totals: Totals, { profiles }: Status): object[] {
   const retired = ["continuing", "incomplete"].map((result) =>
     sample(totals[`retired ${result}`], { result }),
   );
+  const firings = ["on_time", "late", "manual", "missed", "refused"].map((kind) =>
+    sample(totals[`firing ${kind}`], { kind }),
+  );
+  const attempts = ["delivered", "retrying", "failed"].map((result) =>
+    sample(totals[`webhook ${result}`], { result }),
+  );
   const tokens = profiles.map(({ name }) => sample(totals[`tokens ${name}`], { profile: name }));
   return [
     family("counter", "runs_total", "Runs that have ended", runs),
@@ -100,6 +106,8 @@ function countersOf(totals: Totals, { profiles }: Status): object[] {
       sample(totals.suppressed),
     ]),
     family("counter", "tokens_total", "Model tokens used", tokens),
+    family("counter", "schedule_firings_total", "Firings of schedules", firings),
+    family("counter", "webhook_attempts_total", "Attempts to deliver an event to a webhook", attempts),
     histogram("run_wait_seconds", "Time from dispatch to start", "wait", totals),
     histogram("run_duration_seconds", "Time from start to end", "run", totals),
   ];

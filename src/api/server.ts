@@ -5,6 +5,8 @@ import { serverUrl } from "../config/address.js";
 import { ensureToken } from "../config/token.js";
 import { LIMITS } from "../domain/limits.js";
 import type { Backend } from "../queues/backend.js";
+import { registerSchedules } from "../queues/schedule-file.js";
+import { createWebhooks } from "../queues/webhooks/webhooks.js";
 import { mountBullBoard } from "./bull-board.js";
 import type { Api, ApiContext } from "./context.js";
 import { mountDashboard, noSuchRoute } from "./dashboard.js";
@@ -81,6 +83,7 @@ export async function startServer(
   { webRoot = WEB_ROOT, heartbeatMs = 15_000 }: ServerOptions = {},
 ): Promise<Server> {
   const { host, port } = backend.config;
+  const webhooks = createWebhooks(backend);
   const holds = new Holds();
   const streams = new Streams(backend.store.changes, backend.log, heartbeatMs);
   const api = await buildApi({ ...backend, holds, streams }, webRoot);
@@ -91,7 +94,7 @@ export async function startServer(
     // Node closes only the connections that are idle at this moment.
     const sweep = setInterval(() => api.server.closeIdleConnections(), CLOSE_SWEEP_MS);
     const deadline = setTimeout(() => api.server.closeAllConnections(), CLOSE_GRACE_MS);
-    await api.close();
+    await Promise.all([api.close(), webhooks.stop()]);
     clearInterval(sweep);
     clearTimeout(deadline);
   }
@@ -101,6 +104,12 @@ export async function startServer(
   } catch (error) {
     await close();
     throw listenRefusal(error, host, port, "DROVER_PORT");
+  }
+  try {
+    await backend.whenOpen(() => registerSchedules(backend).then(() => webhooks.start()));
+  } catch (error) {
+    await close();
+    throw error;
   }
   const address = api.server.address();
   return { url: serverUrl(host, typeof address === "object" && address ? address.port : port), close };

@@ -5,7 +5,7 @@ import type { CallOptions, Connection, WriteOptions } from "./connection.js";
 export interface Schedules {
   /** The same id again updates it. */
   create(schedule: NewSchedule, options?: WriteOptions): Promise<Schedule>;
-  list(query?: PageQuery, options?: CallOptions): Promise<Page<Schedule>>;
+  list(query?: PageQuery<"active" | "paused">, options?: CallOptions): Promise<Page<Schedule>>;
   get(id: string, options?: CallOptions): Promise<Schedule>;
   pause(id: string, options?: WriteOptions): Promise<Schedule>;
   resume(id: string, options?: WriteOptions): Promise<Schedule>;

@@ -3,13 +3,23 @@ import { messageOf } from "../domain/refusal.js";
 import type { Backend } from "../queues/backend.js";
 import { dispatchTasks } from "./dispatch-tasks.js";
 import type { Duty, DutyFactory } from "./duty.js";
+import { expire } from "./expire.js";
+import { fireSchedules } from "./fire-schedules.js";
 import { fireTimers } from "./fire-timers.js";
 import { reapWorkers } from "./reap-workers.js";
 import { repairOutbox } from "./repair-outbox.js";
 import { sweepJobs } from "./sweep-jobs.js";
 
 /** In the order of a full pass: what makes tasks ready comes before `dispatchTasks`. */
-const DUTIES: DutyFactory[] = [reapWorkers, fireTimers, dispatchTasks, repairOutbox, sweepJobs];
+const DUTIES: DutyFactory[] = [
+  reapWorkers,
+  fireTimers,
+  fireSchedules,
+  dispatchTasks,
+  repairOutbox,
+  sweepJobs,
+  expire,
+];
 
 const TICK_MS = 1000;
 

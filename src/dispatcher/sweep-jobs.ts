@@ -1,4 +1,5 @@
 import { finishJob } from "../queues/lane-reader.js";
+import { WEBHOOK_LANE } from "../queues/webhooks/lane.js";
 import type { DutyFactory } from "./duty.js";
 
 /** Ends the jobs that dead workers left active, so that BullMQ's counts and dashboards tell the truth. */
@@ -20,7 +21,9 @@ export const sweepJobs: DutyFactory = ({ store, lanes }) => {
     everyMs: 5000,
     wakeOn: "repair",
     async tick() {
-      await Promise.all((await store.overview.laneNames()).map(sweep));
+      const laneNames = await store.overview.laneNames();
+      // A webhook's job carries no run.
+      await Promise.all(laneNames.filter((lane) => lane !== WEBHOOK_LANE).map(sweep));
     },
   };
 };

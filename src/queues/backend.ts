@@ -14,12 +14,16 @@ export interface Backend {
   lanes: Lanes;
   /** Waits for Redis until `signal` aborts, checks it, and publishes the profiles. Gives the installation's id. */
   open(profiles: ProfileMode, signal?: AbortSignal): Promise<string>;
+  /** Runs `step` now if the backend is open, and else as part of `open`, which rejects if it does. */
+  whenOpen(step: () => Promise<void>): Promise<void>;
   close(): Promise<void>;
 }
 
 export function createBackend(config: Config, log: Logger, duringOutage: DuringOutage): Backend {
   const redactor = createRedactor(config.secrets);
   const lanes = new Lanes(config, log);
+  const steps: (() => Promise<void>)[] = [];
+  let isOpen = false;
 
   const store = createStore({
     config,
@@ -37,7 +41,13 @@ export function createBackend(config: Config, log: Logger, duringOutage: DuringO
     async open(profiles, signal) {
       const installationId = await store.open(profiles, signal);
       await lanes.connected();
+      for (const step of steps) await step();
+      isOpen = true;
       return installationId;
+    },
+    async whenOpen(step) {
+      if (isOpen) await step();
+      else steps.push(step);
     },
     async close() {
       store.close();

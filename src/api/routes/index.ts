@@ -3,10 +3,12 @@ import { approvalRoutes } from "./approvals.js";
 import { conversationRoutes } from "./conversations.js";
 import { eventRoutes } from "./events.js";
 import { processRoutes } from "./processes.js";
+import { scheduleRoutes } from "./schedules.js";
 import { statusRoutes } from "./status.js";
 import { taskActionRoutes } from "./task-actions.js";
 import { taskRoutes } from "./tasks.js";
 import { turnRoutes } from "./turns.js";
+import { webhookRoutes } from "./webhooks.js";
 
 export const ROUTES: Routes[] = [
   processRoutes,
@@ -15,6 +17,8 @@ export const ROUTES: Routes[] = [
   approvalRoutes,
   taskRoutes,
   taskActionRoutes,
+  scheduleRoutes,
+  webhookRoutes,
   eventRoutes,
   statusRoutes,
 ];

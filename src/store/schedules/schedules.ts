@@ -22,7 +22,7 @@ export interface ScheduleStore {
   /** Removes every schedule that came from drover.yaml and is not among `ids`. */
   keepFromFile(ids: string[]): Promise<void>;
   get(id: string): Promise<Schedule>;
-  list(query: PageQuery): Promise<Page<Schedule>>;
+  list(query: PageQuery & Pick<ListQuery, "status">): Promise<Page<Schedule>>;
   firings(id: string, query: PageQuery): Promise<Page<Firing>>;
   remove(id: string): Promise<void>;
   /** The slots that pass while it is paused are not caught up. */
