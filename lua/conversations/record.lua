@@ -38,7 +38,8 @@ function apply.replace_history(entry)
 end
 
 function apply.steer_accepted(entry)
-  Records.set(Records.load("message", entry.messageId), { receipt = "steered" })
+  local message = Records.load("message", entry.messageId)
+  if message then Records.set(message, { receipt = "steered" }) end
   notify(entry.messageId)
 end
 
@@ -48,6 +49,7 @@ function apply.steer_confirmed(entry)
   local message = Records.load("message", entry.messageId)
   History.appendInput(conversation, cjson.encode({ messages = message.text }))
   TurnInput.giveMessage(turn, message)
+  Records.set(message, { receipt = "steered" })
   Records.set(turn, { steers = Words.without(turn.steers, message.id) })
   Records.set(conversation, { wakeups = false })
   Events.conversation(conversation.id, "steered", { turnId = turn.id, messageId = message.id })

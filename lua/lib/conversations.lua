@@ -72,7 +72,7 @@ function Conversations.advance(conversation)
   end
   if conversation.turnId then return false end
   if not Conversations.hasMessages(conversation) then
-    local hasNotices = not conversation.taskId and Notices.areWaiting(conversation)
+    local hasNotices = Notices.areWaking(conversation)
     local spent = hasNotices and Conversations.wakeupsSpent(conversation) or nil
     if spent or not hasNotices then
       Conversations.setWaiting(conversation, spent)

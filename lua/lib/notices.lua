@@ -3,6 +3,9 @@
 local Notices = {}
 local TAIL_BYTES, MATCHED_LINES, FATES_KEPT = 2000, 20, 20
 
+-- Notices beyond this wait for the turn after, so that a heap of them cannot make an input that Codex refuses.
+local BYTES_PER_TURN = 128 * 1024
+
 local function noteFate(process, kind, fate, turnId)
   local fates = {}
   for _, entry in ipairs(cjson.decode(process.notices or "[]")) do
@@ -67,24 +70,42 @@ function Notices.areWaiting(conversation)
   return call("EXISTS", key("notices", conversation.id)) == 1
 end
 
--- Hands all waiting notices to a turn, oldest first. Taking a completion consumes its process.
-function Notices.take(conversation, turnId)
-  local all, taken = {}, {}
+local function allWaiting(conversation)
+  local all = {}
   for _, json in ipairs(call("HVALS", key("notices", conversation.id))) do table.insert(all, cjson.decode(json)) end
   table.sort(all, function(a, b) return a.seq < b.seq end)
-  local foldedLines = {}
-  for _, notice in ipairs(all) do
+  return all
+end
+
+-- Whether the waiting notices start a turn in a chat. Those of a task's own processes do not, once the task is over.
+function Notices.areWaking(conversation)
+  if not conversation.taskId then return Notices.areWaiting(conversation) end
+  for _, notice in ipairs(allWaiting(conversation)) do
+    if not Records.load("process", notice.processId).isOfTask then return true end
+  end
+  return false
+end
+
+local function deliver(process, notice, turnId)
+  if notice.kind == "completion" then
+    local watch = waiting(process, "watch")
+    if watch then decide(process, watch, "folded", turnId) end
+    notice.lines = watch and watch.lines
+    Records.set(process, { consumed = true })
+  end
+  decide(process, notice, "delivered", turnId)
+end
+
+-- Hands the waiting notices to a turn, oldest first. Taking a completion consumes its process.
+function Notices.take(conversation, turnId)
+  local taken, bytes = {}, 0
+  for _, notice in ipairs(allWaiting(conversation)) do
+    if bytes >= BYTES_PER_TURN then break end
     local process = Records.load("process", notice.processId)
-    if notice.kind == "watch" and waiting(process, "completion") then
-      foldedLines[process.id] = notice.lines
-      decide(process, notice, "folded", turnId)
-    else
-      if notice.kind == "completion" then
-        notice.lines = foldedLines[process.id]
-        Records.set(process, { consumed = true })
-      end
-      decide(process, notice, "delivered", turnId)
+    if notice.kind == "completion" or not waiting(process, "completion") then
+      deliver(process, notice, turnId)
       table.insert(taken, notice)
+      bytes = bytes + #cjson.encode(notice)
     end
   end
   return taken

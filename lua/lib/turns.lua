@@ -29,8 +29,13 @@ function Turns.finish(conversation, turn, status, fields)
   for _, messageId in ipairs(Words.split(turn.messageIds)) do notify(messageId) end
 end
 
+-- A command that was cut off may have had its effect, which the agent must know in its next turn too.
 function Turns.giveUp(conversation, turn, reason)
-  Turns.finish(conversation, turn, "incomplete", { error = incompleteMessage(turn, reason) })
+  local message = incompleteMessage(turn, reason)
+  if call("EXISTS", key("unfinished", turn.id)) == 1 then
+    History.appendInput(conversation, cjson.encode({ followUp = "[Drover] Your turn was cut off here. " .. message }))
+  end
+  Turns.finish(conversation, turn, "incomplete", { error = message })
 end
 
 -- An interrupted turn is never continued. One that no worker is on ends here; else its worker ends it.

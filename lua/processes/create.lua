@@ -19,6 +19,7 @@ if conversation then
   call("SADD", key("live", conversation.id), args.id)
   local turn = Records.load("turn", conversation.turnId)
   fields.replyTo = turn and turn.replyTo
+  fields.isOfTask = Conversations.holder(conversation) ~= nil
   fields.workspaceId = args.isInWorkspace and conversation.workspaceId or nil
 end
 fields.pool = fields.pool or conversation and conversation.pool or "default"

@@ -75,7 +75,8 @@ export interface ApprovalQuestion {
 export type AgentEvent =
   /** The pieces of one message add up to its `message` event's text. */
   | { kind: "text"; itemId: string; text: string }
-  | { kind: "message"; itemId: string; text: string }
+  /** `isCut` means that its stream broke off, so it may end in the middle of anything. */
+  | { kind: "message"; itemId: string; text: string; isCut: boolean }
   | { kind: "tool_started"; itemId: string; tool: string; input: string }
   | {
       kind: "tool_ended";

@@ -13,6 +13,10 @@ export const sessionInstructions = (notRestored: string | null): string =>
 
 const list = (lines: string[]): string => lines.map((line) => `- ${line}`).join("\n");
 
+const CUT_OFF = `${SYSTEM_MARK} Your previous session was cut off before the turn was finished.`;
+
+export const isContinuationNote = (text: string): boolean => text.startsWith(CUT_OFF);
+
 /** For a turn that goes on in a fresh session. */
 export function continuationNote(
   cutOff: string | null,
@@ -20,7 +24,7 @@ export function continuationNote(
   notRestored: string | null,
 ): string {
   return [
-    `${SYSTEM_MARK} Your previous session was cut off before the turn was finished.${cutOff === null ? "" : ` ${cutOff}`}`,
+    cutOff === null ? CUT_OFF : `${CUT_OFF} ${cutOff}`,
     ...(unfinished.length > 0
       ? [`These were cut off, and may have had part or all of their effect:\n${list(unfinished)}`]
       : []),

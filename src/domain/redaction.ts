@@ -1,3 +1,4 @@
+import { withoutColours } from "./colours.js";
 import { CONTEXT_LENGTH, SECRET_SHAPES, shapesPossibleIn } from "./secret-shapes.js";
 
 export interface Redactor {
@@ -11,6 +12,9 @@ export interface Redactor {
 const MASK = "[REDACTED]";
 /** Masking anything shorter would mangle ordinary text, and so give the secret away. */
 const MIN_SECRET_LENGTH = 6;
+
+/** Bounds what is held back when the start of a secret is followed by colour codes without end. */
+const MAX_COLOURED_LENGTH = 64 * 1024;
 
 type Span = [start: number, end: number];
 
@@ -59,8 +63,20 @@ function createStream(literals: string[]): ReturnType<Redactor["stream"]> {
   };
 }
 
-/** Every occurrence, overlapping ones too, so that one secret never uncovers the rest of another. */
+/** A highlighter such as `grep --color` puts codes inside a secret, which a terminal and a notice then leave out. */
 function secretSpans(text: string, literals: string[]): Span[] {
+  const plain = withoutColours(text);
+  const coloured = plain
+    ? spansAsWritten(plain.text, literals).map(([start, end]): Span => [
+        plain.toRaw(start),
+        plain.toRaw(end - 1) + 1,
+      ])
+    : [];
+  return [...spansAsWritten(text, literals), ...coloured].sort((a, b) => a[0] - b[0]);
+}
+
+/** Every occurrence, overlapping ones too, so that one secret never uncovers the rest of another. */
+function spansAsWritten(text: string, literals: string[]): Span[] {
   const spans: Span[] = [];
   for (const literal of literals) {
     for (let at = text.indexOf(literal); at !== -1; at = text.indexOf(literal, at + 1)) {
@@ -72,7 +88,7 @@ function secretSpans(text: string, literals: string[]): Span[] {
       spans.push(found.span);
     }
   }
-  return spans.sort((a, b) => a[0] - b[0]);
+  return spans;
 }
 
 function search(pattern: RegExp, text: string, from: number): { index: number; span: Span } | null {
@@ -103,6 +119,14 @@ function mask(
 
 /** The first place, from `from` on, where more text could still begin or lengthen a secret. */
 function firstUndecided(text: string, from: number, literals: string[]): number {
+  const first = firstUndecidedAsWritten(text, from, literals);
+  const plain = withoutColours(text);
+  if (plain === null) return first;
+  const coloured = plain.toRaw(firstUndecidedAsWritten(plain.text, plain.fromRaw(from), literals));
+  return text.length - coloured > MAX_COLOURED_LENGTH ? first : Math.min(first, coloured);
+}
+
+function firstUndecidedAsWritten(text: string, from: number, literals: string[]): number {
   let first = text.length;
   for (const literal of literals) {
     const initial = literal.charAt(0);

@@ -35,6 +35,8 @@ const IN_CONTEXT = [
   ["redis://:", "pw", "@cache:6379"],
   ["postgres://app:", "p@ss:word", "@db/app"],
   ["\x1b[32m", KEYS.OpenAI, "\x1b[0m"],
+  ["\x1b[01;31m\x1b[K", `ghp_\x1b[m\x1b[K${run(36)}`, "\x1b[0m"],
+  ["pass: ", "hun\x1b[1mter\x1b[0m22", "\n"],
   ["line\\n", KEYS.GitHub, ""],
   ["-", KEYS.AWS, ""],
 ];
@@ -103,7 +105,7 @@ describe("stream", () => {
     const piece = fc.oneof(
       fc.constantFrom(...samples),
       fc.tuple(fc.constantFrom(...samples), fc.nat(60)).map(([s, n]) => Array.from(s).slice(0, n).join("")),
-      fc.constantFrom(" ", "\n", "-", "@", ":", ".", "x", "😀", "ab", run(300), " ".repeat(200)),
+      fc.constantFrom(" ", "\n", "-", "@", ":", ".", "x", "😀", "ab", "\x1b[0m", run(300), " ".repeat(200)),
     );
     fc.assert(
       fc.property(
@@ -132,6 +134,14 @@ describe("stream", () => {
 
   test("holds back only what could become a secret, until it cannot", () => {
     expect(streamed(["say hunt", "ing, sk-ab", " c"])).toEqual(["say ", "hunting, ", "sk-ab c", ""]);
+  });
+
+  test("gives out the start of a secret that only colour codes follow, in the end", () => {
+    expect(
+      streamed(["hunt", ...Array(20).fill("\x1b[0m".repeat(1000))])
+        .slice(0, -1)
+        .join(""),
+    ).toContain("hunt");
   });
 
   test.each([

@@ -27,7 +27,8 @@ export class Narrator {
 
   /** Closes the messages whose stream was cut. */
   endMessages(): void {
-    for (const [itemId, text] of this.#streamedByItemId) this.#emit({ kind: "message", itemId, text });
+    for (const [itemId, text] of this.#streamedByItemId)
+      this.#emit({ kind: "message", itemId, text, isCut: true });
     this.#streamedByItemId.clear();
   }
 
@@ -66,7 +67,7 @@ export class Narrator {
       const streamed = this.#streamedByItemId.get(item.id) ?? "";
       if (item.text.startsWith(streamed)) this.#stream(item.id, item.text.slice(streamed.length));
       if (this.#streamedByItemId.delete(item.id))
-        this.#emit({ kind: "message", itemId: item.id, text: item.text });
+        this.#emit({ kind: "message", itemId: item.id, text: item.text, isCut: false });
     }
     // A command of an earlier turn may report its end in this one.
     if (isToolItem(item) && this.#runningTools.delete(item.id)) {

@@ -1,4 +1,4 @@
-import type { AgentEvent, Session, TurnEnding } from "../../agent/runtime.js";
+import type { AgentEvent, Session, TurnEnding, TurnRequest } from "../../agent/runtime.js";
 import type { Outcome } from "../../domain/outcome.js";
 import type { TurnAssignment } from "../../store/assignments.js";
 import type { ActiveRun } from "../active-run.js";
@@ -10,7 +10,7 @@ import { Recorder } from "./recorder.js";
 import { outcomeOf, sessionFor, settingOf, type Agent } from "./session-for.js";
 import { callTool } from "./tools.js";
 
-const INTERRUPTED: Outcome = { kind: "cancelled", reason: "interrupted" };
+export const INTERRUPTED: Outcome = { kind: "cancelled", reason: "interrupted" };
 const FROZEN: Outcome = { kind: "lost", reason: "Its session did not survive a pause of its worker." };
 
 /** One turn in progress. */
@@ -97,6 +97,13 @@ async function runTurn(conducting: Conducting, session: Session, input: string):
     if (event.kind === "tool_ended" && !event.tool.startsWith("process_")) void workspace.checkpoint();
   }
 
+  const ask: TurnRequest["askApproval"] = (question, signal) =>
+    askApproval(
+      context.store.approvals,
+      { ...question, runId: run.id, turnId: turn.id, timeoutMs: profile.approvalTimeoutMs },
+      signal,
+    );
+
   const running = session.runTurn({
     input,
     silenceMs: profile.silenceTimeoutMs * (turn.continuations > 0 ? 2 : 1),
@@ -104,18 +111,16 @@ async function runTurn(conducting: Conducting, session: Session, input: string):
     interrupt,
     onEvent,
     callTool: (call, signal) =>
-      callTool(tools, run.id, call, { signal, tellsOfEnd: (id) => recorder.noteToldOf(call.callId, id) }),
-    askApproval: (question, signal) =>
-      askApproval(
-        context.store.approvals,
-        { ...question, runId: run.id, turnId: turn.id, timeoutMs: profile.approvalTimeoutMs },
+      callTool(tools, run.id, call, {
         signal,
-      ),
+        tellsOfEnd: (id) => recorder.noteToldOf(call.callId, id),
+        askApproval: (question) => ask(question, signal),
+      }),
+    askApproval: ask,
   });
   const stopSteering = passOnSteers(conducting, session);
   const ending = await running;
   await stopSteering();
-  recorder.finish();
   return ending;
 }
 

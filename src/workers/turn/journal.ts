@@ -14,6 +14,7 @@ export class Journal {
   #text: { itemId: string; text: string } | null = null;
   #textTimer: NodeJS.Timeout | null = null;
   #textSentAtMs = Number.NEGATIVE_INFINITY;
+  #hasHole = false;
   #next: Promise<JournalState | null> | null = null;
   #last: Promise<JournalState | null> = Promise.resolve(null);
 
@@ -68,6 +69,7 @@ export class Journal {
     const { run, context, turnId } = this;
     const entries = this.#entries.splice(0);
     this.#next = null;
+    if (this.#hasHole) return null;
     try {
       const reply = await run.write((write) =>
         context.store.agentWork.record(run.id, write, turnId, entries),
@@ -76,6 +78,7 @@ export class Journal {
       run.stop(REPLACED);
     } catch (error) {
       // A history with a hole in it must not be built on.
+      this.#hasHole = true;
       run.stop({ kind: "failed", reason: `The turn's history could not be stored: ${messageOf(error)}` });
     }
     return null;

@@ -3,7 +3,7 @@ import type { TurnWork } from "../../store/assignments.js";
 import type { ActiveRun } from "../active-run.js";
 import type { WorkerContext } from "../context.js";
 import { inWorkspace } from "../in-workspace.js";
-import { conductTurn } from "./conduct.js";
+import { conductTurn, INTERRUPTED } from "./conduct.js";
 import { processTools } from "./process-tools.js";
 
 /** A chat's turn. The start check has already taken its input. */
@@ -14,7 +14,17 @@ export function performTurn(
 ): Promise<Outcome> {
   const place = { id: conversation.workspaceId, workspace: conversation.workspace, envNames: profile.env };
   const tools = processTools(context.store.processes, run.id, conversation.id, profile);
-  return inWorkspace(context, run, place, (workspace) =>
-    conductTurn(context, run, { conversationId: conversation.id, profile, workspace, tools }, turn),
-  );
+
+  // A clone or a setup command that hangs must not keep the conversation busy.
+  const unwatch = run.watchOrders(({ isInterrupted }) => isInterrupted && run.stop(INTERRUPTED));
+  const liftLimit = run.limitTime(context.clock, profile.turnTimeoutMs);
+  function endOpening(): void {
+    unwatch();
+    liftLimit();
+  }
+
+  return inWorkspace(context, run, place, (workspace) => {
+    endOpening();
+    return conductTurn(context, run, { conversationId: conversation.id, profile, workspace, tools }, turn);
+  }).finally(endOpening);
 }

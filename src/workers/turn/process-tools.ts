@@ -2,31 +2,26 @@ import { z } from "zod";
 import { stripAnsi } from "../../domain/ansi.js";
 import { durationSchema } from "../../domain/duration.js";
 import { orElse } from "../../domain/fields.js";
-import { newProcessSchema, processInputSchema, type Process } from "../../domain/process.js";
+import { processInputSchema, type Process } from "../../domain/process.js";
 import type { Profile } from "../../domain/profile.js";
 import { hasProcessEnded } from "../../domain/settled.js";
 import type { ProcessStore } from "../../store/processes.js";
 import { notFound } from "../../store/reader.js";
 import { withDeadline } from "../deadline.js";
+import { startTool } from "./start-tool.js";
 import { defineTool, type Tool, type ToolUse } from "./tools.js";
 
 const POLL_BYTES = 2000;
 const LOG_BYTES = 8000;
 const WAIT_MS = 10 * 60_000;
 
-const startArgs = newProcessSchema.pick({
-  command: true,
-  notifyOnComplete: true,
-  watchPatterns: true,
-  timeout: true,
-  restartable: true,
-  pty: true,
-});
 const noArgs = z.object({});
 const idArgs = z.object({ id: z.string().regex(/^\w+$/, "must be the id that process_start gave") });
 const waitArgs = idArgs.extend({ timeout: orElse(durationSchema, WAIT_MS) });
 const logArgs = idArgs.extend({ offset: orElse(z.int(), null) });
-const writeArgs = idArgs.extend(processInputSchema.shape);
+const writeArgs = idArgs
+  .extend(processInputSchema.shape)
+  .refine(({ text, eof }) => text !== "" || eof, { path: ["text"], error: "is needed, unless eof is true" });
 
 /** The agent sees only its own conversation's processes. */
 export function processTools(
@@ -50,16 +45,7 @@ export function processTools(
   }
 
   return [
-    defineTool(
-      "process_start",
-      'Start a background command in the workspace. It outlives this turn. With notifyOnComplete you are told once when it ends, so you can end your turn and need not poll. watchPatterns tell you of matching output lines while it runs. timeout is a duration such as "10m". Set restartable only if running it twice is harmless.',
-      startArgs,
-      async (args, { idFor }) => {
-        const request = { ...args, conversationId, cwd: null, env: {}, pool: null };
-        const { id, status } = await processes.create(request, idFor("proc"), { runId, profile });
-        return { id, status };
-      },
-    ),
+    startTool(processes, runId, conversationId, profile),
     defineTool("process_list", "List this conversation's latest background processes.", noArgs, async () => {
       const { items } = await processes.list({ scope: conversationId, limit: 50 });
       return { processes: items.map(({ id, command, status }) => ({ id, command, status })) };

@@ -39,7 +39,7 @@ export class Recorder {
       case "text":
         return this.#stream(event.itemId, event.text);
       case "message":
-        return this.#endMessage(event.itemId, event.text);
+        return event.isCut ? this.#cutMessage(event.itemId) : this.#endMessage(event.itemId, event.text);
       case "tool_started": {
         const { itemId, tool } = event;
         const input = shorten(redactor.text(event.input));
@@ -79,9 +79,9 @@ export class Recorder {
   }
 
   /** A message that was cut off stays as progress. What the masker still holds may be half a secret, and is dropped. */
-  finish(): void {
-    for (const [itemId, { sent }] of this.#streams) this.#progress(itemId, sent);
-    this.#streams.clear();
+  #cutMessage(itemId: string): void {
+    this.#progress(itemId, this.#streams.get(itemId)?.sent ?? "");
+    this.#streams.delete(itemId);
   }
 
   #stream(itemId: string, piece: string): void {

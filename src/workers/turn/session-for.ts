@@ -1,7 +1,7 @@
 import type { Deferred, Retired, Session } from "../../agent/runtime.js";
 import type { Outcome } from "../../domain/outcome.js";
 import type { Profile } from "../../domain/profile.js";
-import { continuationNote, sessionInstructions } from "../../domain/prompts.js";
+import { continuationNote, isContinuationNote, sessionInstructions } from "../../domain/prompts.js";
 import { toStoredEntry } from "../../store/agent-work.js";
 import type { TurnAssignment } from "../../store/assignments.js";
 import type { ActiveRun } from "../active-run.js";
@@ -50,11 +50,9 @@ export async function sessionFor(
   // An input that nothing has followed is simply given again. Otherwise the agent is told that it was cut off.
   const history = await context.store.agentWork.readHistory(conversationId);
   const last = history.at(-1);
-  const input =
-    last?.kind === "input"
-      ? last.text
-      : continuationNote(turn.cutOff, turn.unfinished, workspace.notRestored);
-  if (last?.kind === "input") history.pop();
+  const isRepeat = last?.kind === "input" && (turn.unfinished.length === 0 || isContinuationNote(last.text));
+  const input = isRepeat ? last.text : continuationNote(turn.cutOff, turn.unfinished, workspace.notRestored);
+  if (isRepeat) history.pop();
   else journal.add({ kind: "history", json: toStoredEntry({ kind: "input", text: input }), consumes: null });
 
   await context.clock.whenHeld(run.signal);

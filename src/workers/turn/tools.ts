@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { ToolCall, ToolDeclaration, ToolResult } from "../../agent/runtime.js";
+import type { ApprovalQuestion, ToolCall, ToolDeclaration, ToolResult } from "../../agent/runtime.js";
+import type { Decision } from "../../domain/approval.js";
 import type { IdKind } from "../../domain/ids.js";
 import { describeIssues } from "../../domain/issues.js";
 import { Refusal } from "../../domain/refusal.js";
@@ -11,6 +12,7 @@ export interface ToolUse {
   idFor: (kind: IdKind) => string;
   /** Says that the reply tells of this process's end. */
   tellsOfEnd: (processId: string) => void;
+  askApproval: (question: ApprovalQuestion) => Promise<Decision>;
 }
 
 /** One of Drover's tools for the agent. */

@@ -1,0 +1,52 @@
+/** A colour or erase-line code, or the start of one at the end of the text. */
+// oxlint-disable-next-line no-control-regex
+const CODE = /\x1b(?:\[[0-9;:]{0,32}(?:[mK]|$)|$)/g;
+
+/** A text without its colour codes, and the way between places in the two. */
+export interface Uncoloured {
+  text: string;
+  /** Where the character at `at` stands in the raw text. */
+  toRaw(at: number): number;
+  /** The first character that stands at or after `at` in the raw text. */
+  fromRaw(at: number): number;
+}
+
+/** The index of the last of the ascending `places` that is at most `at`. The first place is 0. */
+function lastAtMost(places: number[], at: number): number {
+  let [low, high] = [0, places.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if ((places[middle] ?? 0) <= at) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+/** Null if there is no code. */
+export function withoutColours(raw: string): Uncoloured | null {
+  if (!raw.includes("\x1b")) return null;
+  // Where each stretch between two codes starts, in both texts.
+  const [starts, rawStarts] = [[0], [0]];
+  let removed = 0;
+  const text = raw.replace(CODE, (code: string, at: number) => {
+    starts.push(at - removed);
+    rawStarts.push(at + code.length);
+    removed += code.length;
+    return "";
+  });
+  if (removed === 0) return null;
+  return {
+    text,
+    toRaw(at) {
+      const stretch = lastAtMost(starts, at);
+      return (rawStarts[stretch] ?? 0) + at - (starts[stretch] ?? 0);
+    },
+    fromRaw(at) {
+      const stretch = lastAtMost(rawStarts, at);
+      return Math.min(
+        (starts[stretch] ?? 0) + at - (rawStarts[stretch] ?? 0),
+        starts[stretch + 1] ?? text.length,
+      );
+    },
+  };
+}
