@@ -89,7 +89,7 @@ async function setUp(given, env = {}) {
     conversation,
     shown: () => expect.poll(() => telegram.texts(chat)),
     turns: async () => (await fleet.client.conversations.turns((await conversation()).id)).items,
-    async buttons() {
+    buttons: async () => {
       await expect.poll(() => telegram.sent.some((message) => message.reply_markup)).toBe(true);
       return structuredClone(telegram.sent.find((message) => message.reply_markup));
     },
