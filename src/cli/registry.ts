@@ -16,4 +16,5 @@ export const COMMANDS: CommandModule[] = [
   { names: ["status"], load: () => import("./commands/status.js") },
   { names: ["mcp"], load: () => import("./commands/mcp.js") },
   { names: ["login", "doctor"], load: () => import("./commands/setup.js") },
+  { names: ["demo"], load: () => import("./commands/demo.js") },
 ];

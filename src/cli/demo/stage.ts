@@ -1,0 +1,92 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pino } from "pino";
+import { inspectSandbox } from "../../agent/codex/inspect.js";
+import { scriptedCodexConfig, startScriptedModel, type Script, type ScriptedModel } from "../../agent/scripted/model.js";
+import { startServer } from "../../api/server.js";
+import { createClient, type Client } from "../../client/client.js";
+import type { Env } from "../../config/home.js";
+import { loadConfig } from "../../config/load.js";
+import { ensureToken } from "../../config/token.js";
+import { startDispatcher } from "../../dispatcher/dispatcher.js";
+import { profileSettingsSchema } from "../../domain/profile.js";
+import { queueSchema } from "../../domain/run.js";
+import { startThrowawayRedis } from "../../host/redis/throwaway-redis.js";
+import { createBackend } from "../../queues/backend.js";
+import { startWorker } from "../../workers/worker.js";
+import { narrate } from "./narration.js";
+
+/** A whole Drover of the demo's own. It touches neither the user's data nor their sign-in. */
+export interface Stage {
+  client: Client;
+  model: ScriptedModel;
+  folder: string;
+  dashboard: string;
+  signal: AbortSignal;
+  startWorker(): Promise<void>;
+}
+
+/** The profile whose sessions are retired after a short silence. */
+export const IMPATIENT = { name: "impatient", silenceTimeout: "3s" };
+
+type AtEnd = (close: () => unknown) => void;
+
+async function chooseSandbox(env: Env): Promise<string> {
+  const profile = profileSettingsSchema.parse({});
+  if ((await inspectSandbox(profile, env)).kind === "ok") return profile.sandbox;
+  narrate(`Codex's sandbox does not work here, so the demo's few fixed commands run without it. "drover doctor" says more.`);
+  return "danger-full-access";
+}
+
+async function writeSettings(folder: string, modelUrl: string, env: Env): Promise<void> {
+  const profile = { sandbox: await chooseSandbox(env), codex: { config: scriptedCodexConfig(modelUrl) } };
+  const profiles = { default: profile, [IMPATIENT.name]: { ...profile, silenceTimeout: IMPATIENT.silenceTimeout } };
+  writeFileSync(join(folder, "drover.yaml"), JSON.stringify({ lease: "60s", profiles }));
+}
+
+export async function buildStage(script: Script, signal: AbortSignal, atEnd: AtEnd): Promise<Stage> {
+  const folder = mkdtempSync(join(tmpdir(), "drover-demo-"));
+  atEnd(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  const redis = await startThrowawayRedis();
+  atEnd(redis.stop);
+  const model = await startScriptedModel(script);
+  atEnd(() => model.close());
+
+  const env = {
+    PATH: process.env.PATH,
+    HOME: folder,
+    CODEX_HOME: join(folder, "codex"),
+    DROVER_HOME: join(folder, "home"),
+    DROVER_PORT: "0",
+    REDIS_URL: redis.url,
+  };
+  mkdirSync(env.CODEX_HOME);
+  await writeSettings(folder, model.url, env);
+  const config = loadConfig(env, folder);
+  const token = ensureToken(config);
+
+  const backend = createBackend(config, pino({ enabled: false }), "wait");
+  atEnd(() => backend.close());
+  const installationId = await backend.open("replace");
+  const server = await startServer(backend);
+  atEnd(() => server.close());
+  const dispatcher = startDispatcher(backend);
+  atEnd(() => dispatcher.stop());
+
+  return {
+    client: createClient({ url: server.url, token }),
+    model,
+    folder,
+    dashboard: `${server.url}/#token=${token}`,
+    signal,
+    async startWorker() {
+      const settings = { queues: queueSchema.options, pool: "default", concurrency: 4, isOnce: false };
+      const worker = await startWorker(backend, { installationId, ...settings });
+      atEnd(() => {
+        worker.abandon();
+        return worker.done;
+      });
+    },
+  };
+}
