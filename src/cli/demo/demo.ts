@@ -22,7 +22,10 @@ const SCENES: Scene[] = [fixATest, toldOnce, noFalseAnswer, midTurnMessages, liv
 const script: Script = (request) => {
   const [opening = ""] = request.userTexts;
   const part = SCENES.flatMap(({ parts }) => parts).find(({ cue }) => opening.startsWith(cue));
-  return part?.script(request) ?? say('This model is scripted, and knows only the demo. Run "drover up" for a real one.');
+  return (
+    part?.script(request) ??
+    say('This model is scripted, and knows only the demo. Run "drover up" for a real one.')
+  );
 };
 
 async function perform(stage: Stage, { stay }: DemoFlags): Promise<void> {
@@ -39,7 +42,11 @@ async function perform(stage: Stage, { stay }: DemoFlags): Promise<void> {
       : 'The model was scripted. For a real one, run "drover login", then "drover up".',
   );
   if (!stay) return;
-  stdout.lines(["", `Dashboard  ${stdout.paint("cyan", stage.dashboard)}`, "Ctrl-C ends the demo and removes its data."]);
+  stdout.lines([
+    "",
+    `Dashboard  ${stdout.paint("cyan", stage.dashboard)}`,
+    "Ctrl-C ends the demo and removes its data.",
+  ]);
   await aborted(stage.signal);
 }
 

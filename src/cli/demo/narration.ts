@@ -7,9 +7,11 @@ import { linesOf, plain, wrap } from "../terminal/text.js";
 
 const WIDTH = 100;
 
-export const heading = (text: string): void => stdout.lines(["", "", stdout.paint("bold", text), "─".repeat(text.length)]);
+export const heading = (text: string): void =>
+  stdout.lines(["", "", stdout.paint("bold", text), "─".repeat(text.length)]);
 
-export const narrate = (text: string): void => stdout.lines(["", ...wrap(text, Math.min(stdout.columns - 1, WIDTH))]);
+export const narrate = (text: string): void =>
+  stdout.lines(["", ...wrap(text, Math.min(stdout.columns - 1, WIDTH))]);
 
 export const quoteOutput = (text: string): void =>
   stdout.lines(linesOf(text).map((line) => stdout.paint("dim", `  ${line}`)));
@@ -21,7 +23,12 @@ export function confirm(holds: boolean, claim: string): void {
 }
 
 /** Shows a conversation as `drover chat` would, until `count` turns have ended, and gives those. */
-export async function showTurns(client: Client, id: string, count: number, signal: AbortSignal): Promise<Turn[]> {
+export async function showTurns(
+  client: Client,
+  id: string,
+  count: number,
+  signal: AbortSignal,
+): Promise<Turn[]> {
   const view = new ChatView(id, false);
   const turns: Turn[] = [];
   for await (const event of client.conversations.events(id, { signal })) {

@@ -24,7 +24,10 @@ export async function makeRepository(parent: string): Promise<string> {
 
   const git = execa({ cwd, env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" }, extendEnv: false });
   await git`git init --quiet --initial-branch=main`.catch(() => {
-    throw new Refusal("invalid", "The demo needs git 2.38 or later on PATH. Install it, and run the demo again.");
+    throw new Refusal(
+      "invalid",
+      "The demo needs git 2.38 or later on PATH. Install it, and run the demo again.",
+    );
   });
   await git`git add .`;
   await git`git -c user.name=Drover -c user.email=drover@localhost commit --quiet -m ${"Add the total"}`;

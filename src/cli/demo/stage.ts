@@ -3,7 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { inspectSandbox } from "../../agent/codex/inspect.js";
-import { scriptedCodexConfig, startScriptedModel, type Script, type ScriptedModel } from "../../agent/scripted/model.js";
+import {
+  scriptedCodexConfig,
+  startScriptedModel,
+  type Script,
+  type ScriptedModel,
+} from "../../agent/scripted/model.js";
 import { startServer } from "../../api/server.js";
 import { createClient, type Client } from "../../client/client.js";
 import type { Env } from "../../config/home.js";
@@ -35,13 +40,18 @@ type AtEnd = (close: () => unknown) => void;
 async function chooseSandbox(env: Env): Promise<string> {
   const profile = profileSettingsSchema.parse({});
   if ((await inspectSandbox(profile, env)).kind === "ok") return profile.sandbox;
-  narrate(`Codex's sandbox does not work here, so the demo's few fixed commands run without it. "drover doctor" says more.`);
+  narrate(
+    `Codex's sandbox does not work here, so the demo's few fixed commands run without it. "drover doctor" says more.`,
+  );
   return "danger-full-access";
 }
 
 async function writeSettings(folder: string, modelUrl: string, env: Env): Promise<void> {
   const profile = { sandbox: await chooseSandbox(env), codex: { config: scriptedCodexConfig(modelUrl) } };
-  const profiles = { default: profile, [IMPATIENT.name]: { ...profile, silenceTimeout: IMPATIENT.silenceTimeout } };
+  const profiles = {
+    default: profile,
+    [IMPATIENT.name]: { ...profile, silenceTimeout: IMPATIENT.silenceTimeout },
+  };
   writeFileSync(join(folder, "drover.yaml"), JSON.stringify({ lease: "60s", profiles }));
 }
 

@@ -39,11 +39,18 @@ async function blockAtTheLastMoment(stage: Stage, marker: string): Promise<Task>
 
 async function showAgent(stage: Stage, added: Task): Promise<void> {
   const { client, signal } = stage;
-  const { conversationId } = await until(stage, added, (task) => task.conversationId !== null || task.status === "blocked");
+  const { conversationId } = await until(
+    stage,
+    added,
+    (task) => task.conversationId !== null || task.status === "blocked",
+  );
   if (conversationId !== null) await showTurns(client, conversationId, 1, signal);
   const task = await client.tasks.wait(added.id, { signal });
-  if (task.status === "done") quoteOutput(`${(await client.tasks.diff(task.id)).text}\n`);
-  confirm(task.status === "done", `The check passed, and the fix is on the branch ${task.branch}. ${task.blockedReason ?? ""}`.trim());
+  if (task.status === "done") quoteOutput(`${(await client.tasks.diff(task.id)).diff}\n`);
+  confirm(
+    task.status === "done",
+    `The check passed, and the fix is on the branch ${task.branch}. ${task.blockedReason ?? ""}`.trim(),
+  );
 }
 
 export const fixATest: Scene = {
@@ -52,7 +59,8 @@ export const fixATest: Scene = {
     {
       cue: TITLE,
       script: ({ toolOutputs }) =>
-        STEPS[toolOutputs.length] ?? say("total() now multiplies each price by its quantity, and the test passes."),
+        STEPS[toolOutputs.length] ??
+        say("total() now multiplies each price by its quantity, and the test passes."),
     },
   ],
   async play(stage) {
@@ -70,7 +78,10 @@ export const fixATest: Scene = {
 
     const { exitCode } = await client.processes.wait(process.id, { signal });
     const lines = (await client.processes.log(process.id)).text.trim().split("\n");
-    confirm(exitCode === 0, `The background process exited ${exitCode}, and its output is stored: ${lines.join(", ")}.`);
+    confirm(
+      exitCode === 0,
+      `The background process exited ${exitCode}, and its output is stored: ${lines.join(", ")}.`,
+    );
 
     const { runs, consecutiveFailures } = await until(stage, deploy, (now) => Boolean(now.runs[0]?.outcome));
     confirm(

@@ -28,7 +28,9 @@ export const liveTodos: Scene = {
 
     const { events } = await client.conversations.transcript(id);
     const snapshots = events.flatMap((event) => (event.type === "todo_state" ? [event.data] : []));
-    const shown = snapshots.toReversed().reduce<TodoState | null>((state, next) => reduceTodos(state, next, id), null);
+    const shown = snapshots
+      .toReversed()
+      .reduce<TodoState | null>((state, next) => reduceTodos(state, next, id), null);
     const { todoState } = await client.conversations.get(id);
     confirm(
       snapshots.length === PLANS.length && shown?.revision === todoState?.revision,

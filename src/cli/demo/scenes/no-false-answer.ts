@@ -28,7 +28,9 @@ export const noFalseAnswer: Scene = {
     { cue: STAYS_SILENT, script: ({ toolOutputs }) => (toolOutputs.length === 0 ? MIGRATE : hang()) },
   ],
   async play(stage) {
-    narrate(`The model goes silent after a tool call. Here a session may be silent for ${IMPATIENT.silenceTimeout}; the default is 90s.`);
+    narrate(
+      `The model goes silent after a tool call. Here a session may be silent for ${IMPATIENT.silenceTimeout}; the default is 90s.`,
+    );
     const continued = await ask(stage, RECOVERS);
     const results = stage.model.requests.at(-1)?.toolOutputs ?? [];
     confirm(

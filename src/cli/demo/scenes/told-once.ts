@@ -15,7 +15,11 @@ export const toldOnce: Scene = {
       script({ userTexts, toolOutputs }) {
         if (userTexts.length > 1) return say("The build finished: BUILD OK.");
         if (toolOutputs.length > 0) return say("The build is running. I'll report when it ends.");
-        return callDrover("process_start", { command: BUILD, notifyOnComplete: true, watchPatterns: ["BUILD OK"] });
+        return callDrover("process_start", {
+          command: BUILD,
+          notifyOnComplete: true,
+          watchPatterns: ["BUILD OK"],
+        });
       },
     },
   ],
@@ -23,7 +27,10 @@ export const toldOnce: Scene = {
     narrate(
       "The agent starts a build, and asks to hear both when it prints BUILD OK and when it ends. Both happen at the same moment.",
     );
-    const { id } = await client.conversations.create({ title: this.title, workspace: { kind: "dir", path: folder } });
+    const { id } = await client.conversations.create({
+      title: this.title,
+      workspace: { kind: "dir", path: folder },
+    });
     const shown = showTurns(client, id, 2, signal);
     const asked = async (): Promise<void> => {
       const receipt = await client.conversations.send(id, { text: CUE });
