@@ -21,7 +21,7 @@ export const isContinuationNote = (text: string): boolean => text.startsWith(CUT
 export function continuationNote(
   cutOff: string | null,
   unfinished: string[],
-  notRestored: string | null,
+  { notRestored, isNewCopy }: { notRestored: string | null; isNewCopy: boolean },
 ): string {
   return [
     cutOff === null ? CUT_OFF : `${CUT_OFF} ${cutOff}`,
@@ -29,6 +29,8 @@ export function continuationNote(
       ? [`These were cut off, and may have had part or all of their effect:\n${list(unfinished)}`]
       : []),
     ...(notRestored === null ? [] : [restoredFiles(notRestored)]),
+    // A checkpoint follows its tool's result, so a worker can die between the two.
+    ...(isNewCopy ? ["The workspace is a new copy, and may lack what your last commands wrote."] : []),
     "The tool results above stand. Check before you repeat anything that has an effect. Go on from there, and finish with your answer.",
   ].join("\n\n");
 }

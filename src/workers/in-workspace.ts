@@ -76,6 +76,11 @@ function openRequest(
     workspace,
     startFrom,
     signal: run.signal,
+    async spawn(request) {
+      await context.clock.whenHeld(run.signal);
+      run.signal.throwIfAborted();
+      return context.spawner.spawn({ ...request, runId: run.id });
+    },
     checkpoints: {
       head: () => checkpoints.head(id),
       load: () => checkpoints.load(id),
@@ -112,6 +117,7 @@ function forRun(workspace: OpenWorkspace, run: ActiveRun): RunWorkspace {
   return {
     path: workspace.path,
     copyId: workspace.copyId,
+    isNewCopy: workspace.isNewCopy,
     notRestored: workspace.notRestored,
     exists: () => workspace.exists(),
     push: (...args) => workspace.push(...args),

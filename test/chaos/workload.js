@@ -7,7 +7,7 @@ const WAVE_MS = 2500;
 
 /** Of every twenty tasks. */
 const MIX = [
-  ...["agent", "agent-git", "agent-process", "failing", "git", "git", "git"],
+  ..."agent agent-git agent-process failing git git git".split(" "),
   ...Array.from({ length: 13 }, () => "command"),
 ];
 

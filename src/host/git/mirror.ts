@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdir, rm, utimes } from "node:fs/promises";
 import { join } from "node:path";
+import type { RunSpawn } from "../keeper/child.js";
 import { ifPresent, isPresent } from "../workspaces/disk.js";
 import { withLock } from "../workspaces/lock.js";
 import {
@@ -27,12 +28,16 @@ const CONFIG = "\tbare = true\n[gc]\n\tpruneExpire = never\n\tautoDetach = false
 export const mirrorPath = (home: string, url: string): string =>
   join(home, "mirrors", `${createHash("sha256").update(url).digest("hex").slice(0, 24)}.git`);
 
-export function mirrorOf(node: GitSettings & { home: string }, url: string, signal: AbortSignal): Mirror {
+export function mirrorOf(
+  node: GitSettings & { home: string },
+  url: string,
+  { signal, spawn }: { signal: AbortSignal; spawn: RunSpawn },
+): Mirror {
   const gitDir = mirrorPath(node.home, url);
   return {
     url,
     local: { gitDir, env: localEnvironment(node), signal },
-    remote: { gitDir, env: remoteEnvironment(node, url), signal },
+    remote: { gitDir, env: remoteEnvironment(node, url), signal, spawn },
     explain: (verb, cause) =>
       new GitFailure(`Could not ${verb} ${withoutUser(url)}:\n${cause.message}\n${remedy(node, url)}`),
   };

@@ -1,4 +1,5 @@
-import { execa } from "execa";
+import type { RunSpawn } from "../keeper/child.js";
+import { type GitLaunch, launchHere, launchKept } from "./launch-git.js";
 
 /** A git command that failed, or a repository that cannot give what was asked. The message is fit to show. */
 export class GitFailure extends Error {
@@ -10,6 +11,8 @@ export interface Repository {
   gitDir: string;
   env: Record<string, string>;
   signal?: AbortSignal;
+  /** Set for a remote. Such a command takes no input. */
+  spawn?: RunSpawn;
 }
 
 export interface GitOptions {
@@ -42,49 +45,48 @@ const SETTINGS = [
 export async function runGit(repo: Repository, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const { input = "", maxBytes = Infinity, answers = [] } = options;
   repo.signal?.throwIfAborted();
-  // Git enters the work tree itself, so that a relative entry in PATH cannot find a program there.
-  const child = execa("git", ["-C", repo.env.GIT_WORK_TREE ?? repo.gitDir, ...SETTINGS, ...args], {
-    env: { ...repo.env, GIT_DIR: repo.gitDir, LC_ALL: "C" },
-    extendEnv: false,
-    input,
-    encoding: "buffer",
-    buffer: false,
-    reject: false,
-    // In a session of its own ssh has no terminal to prompt on, and one signal ends git with its helpers.
-    detached: true,
-  });
-  const stop = (): void => killGroup(child.pid);
+  const stopping = new AbortController();
+  const stop = (): void => stopping.abort();
   const chunks: Buffer[] = [];
   let bytes = 0;
   let stderr = "";
   let isLate = false;
-  child.stdout.on("data", (chunk: Buffer) => {
-    if (bytes > maxBytes) return;
-    chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes > maxBytes) stop();
-  });
-  child.stderr.on("data", (chunk: Buffer) => {
-    if (stderr.length < 100 * STDERR_CHARACTERS) stderr += chunk.toString();
-  });
+  const launch: GitLaunch = {
+    // Git enters the work tree itself, so that a relative entry in PATH cannot find a program there.
+    args: ["-C", repo.env.GIT_WORK_TREE ?? repo.gitDir, ...SETTINGS, ...args],
+    env: { ...repo.env, GIT_DIR: repo.gitDir, LC_ALL: "C" },
+    signal: stopping.signal,
+    onOutput(chunk) {
+      if (bytes > maxBytes) return;
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > maxBytes) stop();
+    },
+    onErrorOutput(chunk) {
+      if (stderr.length < 100 * STDERR_CHARACTERS) stderr += chunk.toString();
+    },
+  };
   const deadline = setTimeout(() => {
     isLate = true;
     stop();
   }, DEADLINE_MINUTES * 60_000);
   repo.signal?.addEventListener("abort", stop);
-  const { exitCode, code, signal } = await child;
+  const { exitCode, problem } = await (repo.spawn
+    ? launchKept(launch, repo.spawn)
+    : launchHere(launch, input));
   clearTimeout(deadline);
   repo.signal?.removeEventListener("abort", stop);
 
   const stdout = Buffer.concat(chunks);
   if (bytes > maxBytes) return { stdout, exitCode: 0, isCut: true };
-  if (exitCode === 0 || (exitCode !== undefined && answers.includes(exitCode))) {
+  if (exitCode === 0 || (exitCode !== null && answers.includes(exitCode))) {
     return { stdout, exitCode, isCut: false };
   }
   repo.signal?.throwIfAborted();
-  if (code === "ENOENT") throw new GitFailure("git is not on this worker's PATH. Install git 2.38 or later.");
+  if (problem === "ENOENT")
+    throw new GitFailure("git is not on this worker's PATH. Install git 2.38 or later.");
   if (isLate) throw new GitFailure(`git ${args[0]} did not finish in ${DEADLINE_MINUTES} minutes.`);
-  throw new GitFailure(causeIn(stderr) || `git ${args[0]} ended with ${exitCode ?? signal ?? code}.`);
+  throw new GitFailure(causeIn(stderr) || `git ${args[0]} ended with ${exitCode ?? problem}.`);
 }
 
 export async function gitText(repo: Repository, args: string[], options?: GitOptions): Promise<string> {
@@ -113,12 +115,4 @@ function causeIn(stderr: string): string {
     .filter((line) => (room -= line.length) >= 0)
     .reverse()
     .join("\n");
-}
-
-function killGroup(pid: number | undefined): void {
-  try {
-    if (pid !== undefined) process.kill(-pid, "SIGKILL");
-  } catch {
-    // It has ended already.
-  }
 }

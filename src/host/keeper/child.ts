@@ -44,3 +44,6 @@ export type Spawned =
 export interface Spawner {
   spawn(request: SpawnRequest): Promise<Spawned>;
 }
+
+/** Spawns on behalf of one run. */
+export type RunSpawn = (request: Omit<SpawnRequest, "runId">) => Promise<Spawned>;

@@ -24,7 +24,7 @@ export async function makeCopy(
   hold: Hold,
 ): Promise<Copy> {
   const { workspace, signal } = request;
-  const mirror = workspace.kind === "git" ? mirrorOf(place.node, workspace.repo, signal) : null;
+  const mirror = workspace.kind === "git" ? mirrorOf(place.node, workspace.repo, request) : null;
   const branch = branchOf(workspace, request.id) ?? "";
   const base = mirror && (await findBase(place, request, mirror, branch, stored));
 

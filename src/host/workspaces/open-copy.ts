@@ -16,6 +16,7 @@ import type { CheckpointHead, Opened, OpenRequest, OpenWorkspace, Pushed } from 
 /** A run's use of one copy. */
 interface Use extends OpenRequest {
   copyId: string;
+  isNewCopy: boolean;
   openedAtMs: number;
 }
 
@@ -48,7 +49,7 @@ export async function openCopy(place: Place, request: OpenRequest, hold: Hold): 
     copy = { ...copy, setup: workspace.setup };
   }
   if (copy !== found) await writeCopy(place, copy, hold);
-  const use = { ...request, copyId: copy.copyId, openedAtMs };
+  const use = { ...request, copyId: copy.copyId, isNewCopy: !isReused, openedAtMs };
   return { kind: "opened", workspace: handleOf(place, use, stored && notRestored(stored.head, request)) };
 }
 
@@ -78,6 +79,7 @@ function handleOf(place: Place, use: Use, notRestored: string | null): OpenWorks
   return {
     path: place.files,
     copyId: use.copyId,
+    isNewCopy: use.isNewCopy,
     notRestored,
     exists: async () => (await ownCopy()) !== null,
     // The run's signal does not end a checkpoint, since a cancelled run still takes its last one.
@@ -120,7 +122,7 @@ async function pushCopy(
   return pushTree({
     home: node.home,
     repo: privateRepository(place, copy.copyId, use.signal),
-    mirror: mirrorOf(node, copy.repo, use.signal),
+    mirror: mirrorOf(node, copy.repo, use),
     id,
     branch,
     base: copy.base,

@@ -20,6 +20,7 @@ export async function openDir(place: Place, request: OpenRequest, path: string):
     workspace: {
       path,
       copyId: `${folder.dev}-${folder.ino}`,
+      isNewCopy: false,
       notRestored: null,
       exists: async () => (await stat(path).catch(() => null))?.isDirectory() === true,
       checkpoint: () => Promise.resolve(),

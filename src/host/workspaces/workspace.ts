@@ -1,5 +1,6 @@
 import type { Diff } from "../../domain/task.js";
 import type { Workspace } from "../../domain/workspace.js";
+import type { RunSpawn } from "../keeper/child.js";
 
 /** The workspaces on one node. Several workers may share a node, and several runs one workspace. */
 export interface Workspaces {
@@ -21,6 +22,8 @@ export interface OpenRequest {
   checkpoints: Checkpoints;
   /** Runs the `setup` command in a fresh or restored copy. Gives why it failed, or null. */
   runSetup: (command: string, cwd: string) => Promise<string | null>;
+  /** Starts the git commands that talk to a remote. */
+  spawn: RunSpawn;
   signal: AbortSignal;
 }
 
@@ -51,6 +54,8 @@ export interface OpenWorkspace {
   readonly path: string;
   /** Differs whenever the folder was made anew, so that a session in the old one is not reused. */
   readonly copyId: string;
+  /** Whether this run made the folder, so that it holds only what a checkpoint had. */
+  readonly isNewCopy: boolean;
   /** For a restored copy: what could not be restored, in words for the agent. */
   readonly notRestored: string | null;
   /** False once the folder has been deleted. */

@@ -51,7 +51,7 @@ export async function sessionFor(
   const history = await context.store.agentWork.readHistory(conversationId);
   const last = history.at(-1);
   const isRepeat = last?.kind === "input" && (turn.unfinished.length === 0 || isContinuationNote(last.text));
-  const input = isRepeat ? last.text : continuationNote(turn.cutOff, turn.unfinished, workspace.notRestored);
+  const input = isRepeat ? last.text : continuationNote(turn.cutOff, turn.unfinished, workspace);
   if (isRepeat) history.pop();
   else journal.add({ kind: "history", json: toStoredEntry({ kind: "input", text: input }), consumes: null });
 

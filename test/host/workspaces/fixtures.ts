@@ -14,6 +14,15 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { removeTree } from "../../../src/host/workspaces/disk.js";
 import { createWorkspaces } from "../../../src/host/workspaces/workspaces.js";
+import { newKeeper } from "../keeper/processes.js";
+
+let keeper = null;
+
+/** One for each test that needs it. */
+function keeperOfTest() {
+  if (keeper === null) onTestFinished(() => void (keeper = null));
+  return (keeper ??= newKeeper());
+}
 
 export const AUTHOR = { name: "Drover", email: "drover@localhost" };
 export const SCRATCH = { kind: "scratch" };
@@ -120,6 +129,7 @@ export function makeNode({ home = tempFolder(), env = {}, tokenEnv = null, redac
       startFrom: null,
       checkpoints,
       runSetup: async () => null,
+      spawn: async (launch) => (await keeperOfTest()).spawn({ ...launch, runId: "run_1" }),
       signal: new AbortController().signal,
       ...request,
     });

@@ -1,0 +1,58 @@
+import { execa } from "execa";
+import type { RunSpawn } from "../keeper/child.js";
+
+export interface GitLaunch {
+  args: string[];
+  env: Record<string, string>;
+  /** Ends git, and its helpers with it. */
+  signal: AbortSignal;
+  onOutput: (chunk: Buffer) => void;
+  onErrorOutput: (chunk: Buffer) => void;
+}
+
+interface GitExit {
+  exitCode: number | null;
+  /** Without an exit code: the signal that ended it, or why it did not start. */
+  problem: string | null;
+}
+
+/** For short work on this node's own files. */
+export async function launchHere(launch: GitLaunch, input: string | Buffer): Promise<GitExit> {
+  const child = execa("git", launch.args, {
+    env: launch.env,
+    extendEnv: false,
+    input,
+    encoding: "buffer",
+    buffer: false,
+    reject: false,
+    // In a group of its own, one signal ends git with its helpers.
+    detached: true,
+  });
+  child.stdout.on("data", launch.onOutput);
+  child.stderr.on("data", launch.onErrorOutput);
+  launch.signal.addEventListener("abort", () => killGroup(child.pid));
+  const { exitCode = null, code, signal } = await child;
+  return { exitCode, problem: signal ?? code ?? null };
+}
+
+/**
+ * For a remote. As the keeper's child it is frozen and killed with the rest of its run, so a replaced run cannot
+ * finish a push. It has no terminal for ssh to prompt on.
+ */
+export async function launchKept({ args, signal, ...launch }: GitLaunch, spawn: RunSpawn): Promise<GitExit> {
+  const spawned = await spawn({ argv: ["git", ...args], cwd: "/", input: "none", ...launch });
+  if (spawned.kind === "not_started")
+    return { exitCode: null, problem: spawned.exitCode === 127 ? "ENOENT" : spawned.reason };
+  const { child } = spawned;
+  signal.addEventListener("abort", () => void child.kill());
+  const exit = await (signal.aborted ? child.kill() : child.ended);
+  return { exitCode: exit.exitCode, problem: exit.signal };
+}
+
+function killGroup(pid: number | undefined): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+}
