@@ -13,14 +13,13 @@ export type RedisAddress = Pick<
   | "db"
   | "username"
   | "password"
-  | "tls"
   | "name"
   | "sentinels"
   | "sentinelUsername"
   | "sentinelPassword"
   | "sentinelTLS"
   | "enableTLSForSentinelMode"
->;
+> & { tls?: ConnectionOptions };
 
 const URL_PARTS = /^(rediss?(?:\+sentinel)?|unix):\/\/(?:([^/?]*)@)?([^/?]*)([^?]*)(?:\?(.*))?$/i;
 const TLS_FILES = ["ca", "cert", "key"] as const;

@@ -34,7 +34,7 @@ export type Renewal = z.infer<typeof renewal>;
 export interface FleetStore {
   join(worker: WorkerIdentity, state: WorkerState): Promise<void>;
   /** Fails at once during an outage, so that the caller knows when the renewal that counted was sent. */
-  renew(id: string, state: WorkerState): Promise<Renewal>;
+  renew(worker: WorkerIdentity, state: WorkerState): Promise<Renewal>;
   /** Its children must be gone. Whatever it still holds is lost, for `reason`. */
   leave(id: string, reason: string): Promise<void>;
   /** Removes workers that have been suspect for `graceMs`. Gives how many are still suspect. */
@@ -44,6 +44,10 @@ export interface FleetStore {
   fireTimers(): Promise<boolean>;
   wakeDeferred(): Promise<void>;
 }
+
+/** The share of the lease that a renewal may take. It leaves time to connect again before the children freeze. */
+const RENEWAL_PATIENCE = 0.3;
+const LEAST_PATIENCE_MS = 1000;
 
 const stateFields = ({ serves, draining }: WorkerState): object => ({ serves: serves.join(" "), draining });
 
@@ -55,7 +59,11 @@ export function createFleetStore({ run, link }: StoreContext): FleetStore {
         { id, fields: { ...worker, queues: queues.join(" "), ...stateFields(state) } },
         nothing,
       ),
-    renew: (id, state) => run("fleet/renew", { id, ...stateFields(state) }, renewal, { isUrgent: true }),
+    renew: ({ id, leaseMs }, state) =>
+      link.expectWithin(
+        Math.max(leaseMs * RENEWAL_PATIENCE, LEAST_PATIENCE_MS),
+        run("fleet/renew", { id, ...stateFields(state) }, renewal, { isUrgent: true }),
+      ),
     leave: (id, reason) => run("fleet/leave", { id, reason }, nothing),
     reap: async (graceMs) =>
       (await run("fleet/reap", { graceMs }, z.object({ suspects: z.number() }))).suspects,

@@ -64,6 +64,27 @@ export class Link {
     }
   }
 
+  /**
+   * Gives `reply`, and connects afresh if it takes `ms`: a connection that a NAT or a load balancer has forgotten
+   * is never refused. One that is still sending is only slow.
+   */
+  async expectWithin<Reply>(ms: number, reply: Promise<Reply>): Promise<Reply> {
+    const { stream } = this.redis;
+    let isAnswered = false;
+    const giveUp = (): void => {
+      if (!isAnswered && stream.writableLength === 0)
+        stream.destroy(new Error(`no answer in ${Math.round(ms)} ms`));
+    };
+    // After a pause of this process, the answer may be waiting to be read.
+    const timer = setTimeout(() => setImmediate(giveUp), ms);
+    try {
+      return await reply;
+    } finally {
+      isAnswered = true;
+      clearTimeout(timer);
+    }
+  }
+
   outage(): Refusal {
     return outageRefusal(this.config, this.#lastError);
   }

@@ -47,7 +47,7 @@ export class Lease {
     const sentAtMs = performance.now();
     const startedBefore = [...runs].filter((run) => run.isStarted);
     try {
-      const renewal = await context.store.fleet.renew(identity.id, state());
+      const renewal = await context.store.fleet.renew(identity, state());
       if (this.#isStopped) return false;
       if (renewal.kind === "expelled") {
         await this.#rejoin();

@@ -10,12 +10,13 @@ import { createWorkspaces } from "../host/workspaces/workspaces.js";
 import type { Backend } from "../queues/backend.js";
 import { LaneReaders } from "../queues/lane-reader.js";
 import type { WorkerContext } from "./context.js";
-import { deathReportFor } from "./death-report.js";
+import { deathReportFor, DEATHS } from "./death-report.js";
 import { Jobs } from "./jobs.js";
 import { LeaseClock } from "./lease-clock.js";
 import { Lease } from "./lease.js";
 import { Mends } from "./mends.js";
 import { OrphanSweep } from "./orphan-sweep.js";
+import { WORKER_DIED } from "./reclaim.js";
 import { Shift } from "./shift.js";
 import { WarmSessions } from "./turn/warm-sessions.js";
 
@@ -110,10 +111,14 @@ export async function startWorker(
   });
 
   const unwatch = await store.changes.watch(id, (runId) => jobs.nudge(runId));
+  const unwatchDeaths = await store.changes.watch(DEATHS, (deadId) => {
+    if (deadId !== "") store.fleet.leave(deadId, WORKER_DIED).catch(() => {});
+  });
 
   async function leave(): Promise<void> {
     lease.stop();
     unwatch();
+    unwatchDeaths();
     context.mends.stop();
     await context.sessions.closeAll();
     await keeper.close();
