@@ -1,7 +1,7 @@
 import type { Delivery } from "../domain/delivery.js";
 import type { FleetEvent } from "../domain/events.js";
 import type { Page, PageQuery } from "../domain/page.js";
-import type { Minute, Status } from "../domain/status.js";
+import type { Deferred, Minute, Status } from "../domain/status.js";
 import { Connection, type CallOptions, type ClientOptions, type WriteOptions } from "./connection.js";
 import {
   approvalsOf,
@@ -32,6 +32,10 @@ export interface Client {
   status(options?: CallOptions): Promise<Status>;
   /** The fleet's work, minute by minute. */
   stats(query?: { minutes?: number }, options?: CallOptions): Promise<{ items: Minute[] }>;
+  /** Each reason for which work is deferred, such as a missing sign-in. */
+  deferred(options?: CallOptions): Promise<{ items: Deferred[] }>;
+  /** In a browser: sets, or clears, the cookie that lets it read Bull Board. */
+  session: { open(options?: CallOptions): Promise<unknown>; close(options?: CallOptions): Promise<unknown> };
   /** What this token may do. */
   access(options?: CallOptions): Promise<{ canWrite: boolean }>;
   /** The fleet's events. Without `after`, from the moment the stream first goes live. */
@@ -53,6 +57,11 @@ export function createClient(settings: ClientOptions): Client {
     },
     status: (options) => http.get(["status"], {}, options),
     stats: (query, options) => http.get(["stats"], query, options),
+    deferred: (options) => http.get(["deferred"], {}, options),
+    session: {
+      open: (options) => http.post(["session"], {}, options),
+      close: (options) => http.call("DELETE", ["session"], { ...options }),
+    },
     access: (options) => http.get(["access"], {}, options),
     events: (options) => streamEvents(http, ["events"], options),
   };

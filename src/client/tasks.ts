@@ -1,6 +1,7 @@
 import type { Page, PageQuery } from "../domain/page.js";
 import type { Log } from "../domain/process.js";
 import { hasTaskSettled } from "../domain/settled.js";
+import type { TaskGraph } from "../domain/task-graph.js";
 import type { Diff, NewTask, Task, TaskEdit, TaskStatus } from "../domain/task.js";
 import type { CallOptions, Connection, HoldOptions, WriteOptions } from "./connection.js";
 import type { LogOptions } from "./processes.js";
@@ -47,6 +48,8 @@ export interface Tasks {
   reject(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
   archive(id: string, body?: Reasoned, options?: WriteOptions): Promise<Task>;
   diff(id: string, options?: CallOptions): Promise<Diff>;
+  /** The task with its ancestors and descendants, up to 40 in all. */
+  graph(id: string, options?: CallOptions): Promise<TaskGraph>;
   /** Its command's or check's output, from `offset` on. */
   log(id: string, options?: LogOptions): Promise<Log>;
   /** All of that output as it comes, until the task has settled. */
@@ -74,6 +77,7 @@ export function tasksOf(http: Connection): Tasks {
     reject: action("reject"),
     archive: action("archive"),
     diff: (id, options) => http.get(["tasks", id, "diff"], {}, options),
+    graph: (id, options) => http.get(["tasks", id, "graph"], {}, options),
     log: (id, options) => http.get(["tasks", id, "log"], { offset: options?.offset }, options),
     follow: (id, options) => followLog(http, ["tasks", id], hasTaskSettled, options),
   };

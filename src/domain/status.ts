@@ -44,3 +44,11 @@ export const minuteSchema = z.object({
   outcomes: z.record(outcomeKindSchema, z.number()),
 });
 export type Minute = z.infer<typeof minuteSchema>;
+
+/** A reason why work is held back, such as a missing sign-in, and one piece of work that it holds. */
+export const deferredSchema = z.object({
+  reason: z.string(),
+  taskId: z.string().nullable(),
+  conversationId: z.string().nullable(),
+});
+export type Deferred = z.infer<typeof deferredSchema>;

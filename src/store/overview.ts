@@ -1,14 +1,16 @@
 import { z } from "zod";
 import { outcomeKindSchema } from "../domain/run.js";
-import { minuteSchema, type Minute, type Status } from "../domain/status.js";
+import { minuteSchema, type Deferred, type Minute, type Status } from "../domain/status.js";
 import { taskStatusSchema } from "../domain/task.js";
 import type { StoreContext } from "./context.js";
+import { readDeferred } from "./deferred.js";
 import { listOf, maybe, time } from "./stored.js";
 import { workerView } from "./views/worker.js";
 
 export interface Overview {
   /** The status, but for what BullMQ counts. */
   status(): Promise<Omit<Status, "queues" | "lanes"> & { laneNames: string[] }>;
+  deferred(): Promise<Deferred[]>;
   /** Every lane that has been given a job. */
   laneNames(): Promise<string[]>;
   /** The last `count` minutes, oldest first. */
@@ -39,7 +41,8 @@ function toMinute(minute: number, fields: Record<string, string>): Minute {
   });
 }
 
-export function createOverview({ run, link }: StoreContext): Overview {
+export function createOverview(context: StoreContext): Overview {
+  const { run, link } = context;
   return {
     async status() {
       const reply = await run("reads/status", { taskStatuses: taskStatusSchema.options }, status);
@@ -55,6 +58,8 @@ export function createOverview({ run, link }: StoreContext): Overview {
         laneNames: reply.lanes.toSorted(),
       };
     },
+
+    deferred: () => readDeferred(context),
 
     laneNames: () => link.send((redis) => redis.smembers(link.key("lanes"))),
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { newId } from "../domain/ids.js";
 import { Refusal } from "../domain/refusal.js";
 import { actionsFor, STATES_FOR, type TaskAction } from "../domain/task-actions.js";
+import type { TaskGraph } from "../domain/task-graph.js";
 import { parentsFirst } from "../domain/task-order.js";
 import {
   diffSchema,
@@ -16,6 +17,7 @@ import { createLogReader, type ReadLog } from "./output.js";
 import { createReader, type Reader } from "./reader.js";
 import { json, listOf, maybe } from "./stored.js";
 import { commentFields, editedFields, newTaskFields } from "./task-fields.js";
+import { readTaskGraph } from "./task-graph.js";
 import { taskView } from "./views/task.js";
 
 /** `runId` says that a task's agent does it, under that run's fence. The same `id` again changes nothing. */
@@ -44,6 +46,7 @@ export interface TaskStore extends Reader<Task> {
   comment(id: string, comment: { text: string; author: string | null }, origin?: Origin): Promise<Task>;
   readLog: ReadLog;
   readDiff(id: string): Promise<Diff>;
+  readGraph(id: string): Promise<TaskGraph>;
   /** Dispatches ready tasks, up to a batch. Says whether there may be more. */
   dispatch(): Promise<boolean>;
 }
@@ -139,6 +142,8 @@ export function createTaskStore(context: StoreContext): TaskStore {
         view,
       );
     },
+
+    readGraph: (id) => readTaskGraph(context, reader, id),
 
     async readDiff(id) {
       const { workspace } = await reader.get(id);

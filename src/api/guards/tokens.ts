@@ -6,6 +6,8 @@ export type Access = "write" | "read";
 const COOKIE = "drover_queues";
 const SESSION_SECONDS = 12 * 3600;
 
+export const NO_SESSION_COOKIE = `${COOKIE}=; Path=/queues; Max-Age=0; HttpOnly; SameSite=Strict`;
+
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
 /** Digests have one length, so the time taken tells nothing of the secret's. */

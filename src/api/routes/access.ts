@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Api } from "../context.js";
 import { SESSION_ROUTE } from "../guards/gate.js";
-import type { Tokens } from "../guards/tokens.js";
+import { NO_SESSION_COOKIE, type Tokens } from "../guards/tokens.js";
 
 const response = { 200: z.object({ canWrite: z.boolean() }) };
 
@@ -21,4 +21,9 @@ export function accessRoutes(api: Api, tokens: Tokens): void {
       return { canWrite: tokens.accessOf(headers) === "write" };
     },
   );
+
+  api.delete(SESSION_ROUTE, { schema: { summary: "Close a session", response } }, ({ headers }, reply) => {
+    reply.header("set-cookie", NO_SESSION_COOKIE);
+    return { canWrite: tokens.accessOf(headers) === "write" };
+  });
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { minuteSchema, statusSchema } from "../../domain/status.js";
+import { deferredSchema, minuteSchema, statusSchema } from "../../domain/status.js";
 import type { Routes } from "../context.js";
 import { readStatus } from "../fleet-status.js";
 import { numeral } from "../parameters.js";
@@ -10,6 +10,17 @@ const statsQuery = z.strictObject({ minutes: numeral(z.int().min(1).max(KEPT_MIN
 export const statusRoutes: Routes = (api, context) => {
   api.get("/status", { schema: { summary: "Get status", response: { 200: statusSchema } } }, () =>
     readStatus(context),
+  );
+
+  api.get(
+    "/deferred",
+    {
+      schema: {
+        summary: "List deferral reasons",
+        response: { 200: z.object({ items: z.array(deferredSchema) }) },
+      },
+    },
+    async () => ({ items: await context.store.overview.deferred() }),
   );
 
   api.get(

@@ -4,6 +4,7 @@ import { LIMITS } from "../../domain/limits.js";
 import { pageOf } from "../../domain/page.js";
 import { logSchema } from "../../domain/process.js";
 import { hasTaskSettled } from "../../domain/settled.js";
+import { taskGraphSchema } from "../../domain/task-graph.js";
 import {
   diffSchema,
   newTaskSchema,
@@ -94,6 +95,12 @@ export const taskRoutes: Routes = (api, { store: { tasks }, holds }) => {
     "/tasks/:id/diff",
     { schema: { summary: "Get a task diff", params: byId, response: { 200: diffSchema } } },
     ({ params }) => tasks.readDiff(params.id),
+  );
+
+  api.get(
+    "/tasks/:id/graph",
+    { schema: { summary: "Get a task graph", params: byId, response: { 200: taskGraphSchema } } },
+    ({ params }) => tasks.readGraph(params.id),
   );
 
   api.get(
