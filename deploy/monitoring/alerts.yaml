@@ -77,3 +77,17 @@ groups:
         annotations:
           summary: Agents of the profile {{ $labels.profile }} have been held back for 30 minutes
           description: A provider's limit, a budget or a missing sign-in holds them. "drover status" says which.
+
+      - alert: DroverScheduleNotFiring
+        expr: max by (job, kind) (increase(drover_schedule_firings_total{kind=~"missed|refused"}[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A schedule's firing was {{ $labels.kind }}
+          description: The schedule's record of firings says why.
+
+      - alert: DroverWebhookFailed
+        expr: max by (job) (increase(drover_webhook_attempts_total{result="failed"}[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A webhook was given up on
+          description: GET /v1/webhooks/deliveries?status=failed lists it, and it can be retried from there.

@@ -84,7 +84,10 @@ export async function inspectSignIn(
 export async function inspectSandbox(profile: Profile, env: Environment): Promise<{ kind: "ok" } | Fault> {
   const launch = sandboxedLaunch(["true"], profile, env);
   const [file = "", ...args] = launch.argv;
-  const cwd = await mkdtemp(join(tmpdir(), "drover-sandbox-"));
+  const cwd = await mkdtemp(join(tmpdir(), "drover-sandbox-")).catch((error: unknown) =>
+    fault(`Cannot write in ${tmpdir()} (${messageOf(error)}). Set TMPDIR to a folder that is writable.`),
+  );
+  if (typeof cwd !== "string") return cwd;
   const result = await execa(file, args, { ...execaOptions(launch.env), cwd, stdin: "ignore" });
   await rm(cwd, { recursive: true, force: true });
   if (!result.failed) return { kind: "ok" };
