@@ -23,8 +23,7 @@ async function passOnce(role: Role): Promise<void> {
   await dispatchOnce(backend);
 }
 
-async function stay(role: Role, forMs: number | undefined): Promise<void> {
-  if (forMs !== undefined) setTimeout(role.signals.stopNow, Math.min(forMs, LONGEST_TIMER_MS)).unref();
+async function stay(role: Role): Promise<void> {
   const backend = role.connect("wait");
   if ((await role.open(backend, "update")) === null) return;
   const dispatcher = startDispatcher(backend);
@@ -33,8 +32,18 @@ async function stay(role: Role, forMs: number | undefined): Promise<void> {
   await aborted(role.signals.stop);
 }
 
+/** However short the stay, it begins with a full pass. The time counts from the start, so that cron's next finds it gone. */
+async function stayFor(role: Role, forMs: number): Promise<void> {
+  setTimeout(role.signals.stopNow, Math.min(forMs, LONGEST_TIMER_MS)).unref();
+  await passOnce(role);
+  await stay(role);
+}
+
 export async function dispatch(flags: DispatchFlags): Promise<void> {
   const { once, for: forMs } = parseFlags(flagsSchema, flags);
   if (once && forMs !== undefined) throw new Refusal("invalid", "Give --once or --for, not both.");
-  await runRole({ serves: false }, (role) => (once ? passOnce(role) : stay(role, forMs)));
+  await runRole({ serves: false }, (role) => {
+    if (once) return passOnce(role);
+    return forMs === undefined ? stay(role) : stayFor(role, forMs);
+  });
 }
