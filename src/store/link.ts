@@ -26,7 +26,7 @@ export class Link {
     this.prefix = `{${config.namespace}}:`;
     this.redis = connect(config, (error) => {
       this.#lastError = error;
-      if (!this.#isAway && !refusalFor(config, error))
+      if (!this.#isAway && !this.#isClosed && !refusalFor(config, error))
         log.warn({ event: "redis.away" }, outageRefusal(config, error).message);
       this.#isAway = true;
     });
