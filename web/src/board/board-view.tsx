@@ -1,0 +1,132 @@
+import { Archive, Plus, Search, SearchX, SquareKanban } from "lucide-react";
+import { useDeferredValue, useEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import type { Task } from "../../../src/domain/task.js";
+import { useStatus } from "../live/records.js";
+import { useSession } from "../session/session.js";
+import { useParameter } from "../shell/parameter.js";
+import { useShortcut } from "../shell/shortcuts.js";
+import { TaskForm } from "../task/task-form.js";
+import { Empty, PageHeader, Pending } from "../ui/page.js";
+import { BoardColumn } from "./board-column.js";
+import { ARCHIVE, COLUMNS } from "./columns.js";
+import { COMMANDS, filterTasks, isFiltering } from "./filter.js";
+import { useCards } from "./use-cards.js";
+
+const WITH_ARCHIVE = [...COLUMNS, ARCHIVE];
+
+export function BoardView(): ReactNode {
+  const { canWrite } = useSession();
+  const status = useStatus().data;
+  const [board, setBoard] = useParameter("board");
+  const [search, setSearch] = useParameter("q");
+  const [runBy, setRunBy] = useParameter("by");
+  const [archived, setArchived] = useParameter("archived");
+  const filter = useDeferredValue(useMemo(() => ({ search, runBy }), [search, runBy]));
+  const columns = archived ? WITH_ARCHIVE : COLUMNS;
+  const cards = useCards(board || undefined, columns);
+  const [dragged, setDragged] = useState<Task | null>(null);
+  const [isCreating, setCreating] = useState(false);
+  const searchBox = useRef<HTMLInputElement>(null);
+  useShortcut("/", () => searchBox.current?.focus());
+  useShortcut("c", canWrite ? () => setCreating(true) : null);
+
+  // A card that moves on while it is dragged gets no `dragend`, but the pointer's events resume.
+  useEffect(() => {
+    const listening = new AbortController();
+    if (dragged)
+      for (const type of ["dragend", "pointerdown", "pointerup"])
+        addEventListener(type, () => setDragged(null), listening);
+    return () => listening.abort();
+  }, [dragged]);
+
+  const statuses = columns.flatMap((column) => column.statuses);
+  const isBare =
+    !statuses.some(cards.hasMore) &&
+    columns.every((column) => filterTasks(cards.in(column.statuses), filter).length === 0);
+  const boards = [...new Set([...(status?.boards ?? []), board])].filter(Boolean);
+  const isCounted = board === "" || boards.length === 1;
+  const createButton = canWrite && (
+    <button className="button primary" onClick={() => setCreating(true)}>
+      <Plus /> New task
+    </button>
+  );
+  return (
+    <>
+      <PageHeader title="Board">
+        <label className="search">
+          <Search />
+          <input
+            ref={searchBox}
+            type="search"
+            aria-label="Search tasks"
+            placeholder="Search"
+            value={search}
+            onChange={(event) => setSearch(event.target.value)}
+          />
+        </label>
+        {(boards.length > 1 || board) && (
+          <select aria-label="Board" value={board} onChange={(event) => setBoard(event.target.value)}>
+            <option value="">All boards</option>
+            {boards.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        )}
+        <select aria-label="Run by" value={runBy} onChange={(event) => setRunBy(event.target.value)}>
+          <option value="">All tasks</option>
+          <option value={COMMANDS}>Commands</option>
+          {status?.profiles.map(({ name }) => (
+            <option key={name} value={name}>
+              Agent: {name}
+            </option>
+          ))}
+        </select>
+        <button
+          className="icon-button"
+          aria-label="Show archived"
+          title="Show archived"
+          aria-pressed={Boolean(archived)}
+          onClick={() => setArchived(archived ? "" : "1")}
+        >
+          <Archive />
+        </button>
+        {createButton}
+      </PageHeader>
+      {!statuses.some(cards.isLoaded) ? (
+        <Pending error={cards.error} />
+      ) : isBare && isFiltering(filter) ? (
+        <Empty icon={SearchX} title="No task matches">
+          Try fewer words, another filter, or the archived tasks.
+        </Empty>
+      ) : isBare ? (
+        <Empty
+          icon={SquareKanban}
+          title="No tasks yet"
+          action={createButton}
+          command={'drover task add "Fix the failing test" --dir .'}
+        >
+          A task is work for an agent, or a command. It moves across this board as it runs.
+        </Empty>
+      ) : (
+        <div className="board">
+          {columns.map((column) => (
+            <BoardColumn
+              key={`${board} ${column.name}`}
+              column={column}
+              cards={cards}
+              filter={filter}
+              total={
+                status && isCounted
+                  ? column.statuses.reduce((sum, one) => sum + (status.tasks[one] ?? 0), 0)
+                  : undefined
+              }
+              dragged={dragged}
+              onDrag={setDragged}
+            />
+          ))}
+        </div>
+      )}
+      {isCreating && <TaskForm board={board} onClose={() => setCreating(false)} />}
+    </>
+  );
+}

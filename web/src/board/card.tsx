@@ -1,0 +1,78 @@
+import { ArrowDown, ArrowUp, Bot, MessageSquare, RotateCw, Terminal } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { Link } from "wouter";
+import type { Task } from "../../../src/domain/task.js";
+import { useSession } from "../session/session.js";
+import { TaskMenu } from "../task/actions.js";
+import { counted, shortId } from "../ui/format.js";
+import { Progress, StatusIcon } from "../ui/marks.js";
+import { Ago, Elapsed } from "../ui/time.js";
+
+/** A card has no room for the ids in `Waiting for "Title" (task_…, running).` */
+const withoutIds = (reason: string): string => reason.replaceAll(/ \(task_\w+, \w+\)/g, "");
+
+export const Card = memo(function Card({
+  task,
+  onDrag,
+}: {
+  task: Task;
+  onDrag: (task: Task | null) => void;
+}): ReactNode {
+  const { canWrite } = useSession();
+  const { id, title, status, priority, waitingReason, todoProgress, comments, consecutiveFailures } = task;
+  const startedAt = status === "running" ? task.runs.at(-1)?.startedAt : null;
+  return (
+    <article
+      className="card"
+      draggable={canWrite}
+      onDragStart={({ dataTransfer }) => {
+        dataTransfer.setData("text/plain", id);
+        onDrag(task);
+      }}
+    >
+      <div className="card-top faint">
+        <StatusIcon status={status} />
+        <span className="mono">{shortId(id)}</span>
+        <span className="card-time">
+          {startedAt ? <Elapsed from={startedAt} to={null} /> : <Ago at={task.updatedAt} />}
+        </span>
+        <TaskMenu task={task} />
+      </div>
+      <Link href={`/tasks/${id}`} className="card-title clamp" draggable={false} data-row>
+        {title}
+      </Link>
+      {waitingReason && (
+        <p className={`card-reason clamp ${status === "blocked" ? "tone-bad" : "faint"}`}>
+          {withoutIds(waitingReason.slice(0, 400))}
+        </p>
+      )}
+      <div className="card-tags">
+        <span className="tag">
+          {task.command === null ? <Bot /> : <Terminal />}
+          <span className="truncate">{task.command === null ? task.profile : "command"}</span>
+        </span>
+        {todoProgress && <Progress {...todoProgress} />}
+        {priority !== 0 && (
+          <span className="tag" role="img" aria-label={`Priority ${priority}`} title="Priority">
+            {priority > 0 ? <ArrowUp /> : <ArrowDown />} {Math.abs(priority)}
+          </span>
+        )}
+        {comments.length > 0 && (
+          <span className="tag" role="img" aria-label={counted(comments.length, "comment")} title="Comments">
+            <MessageSquare /> {comments.length}
+          </span>
+        )}
+        {consecutiveFailures > 0 && (
+          <span
+            className="tag tone-bad"
+            role="img"
+            aria-label={counted(consecutiveFailures, "failure")}
+            title="Failures in a row"
+          >
+            <RotateCw /> {consecutiveFailures}/{task.maxFailures}
+          </span>
+        )}
+      </div>
+    </article>
+  );
+});

@@ -1,0 +1,44 @@
+import { ShieldQuestion } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Approval, ApprovalStatus, Decision } from "../../../src/domain/approval.js";
+import { AUTHOR, useSession } from "../session/session.js";
+import { revealHidden } from "../text/hidden.js";
+import { ActionButton } from "../ui/action-button.js";
+import { Badge, type Tone } from "../ui/marks.js";
+import { Ago } from "../ui/time.js";
+
+const STATUSES: Record<ApprovalStatus, [string, Tone]> = {
+  pending: ["Awaiting approval", "warn"],
+  allowed: ["Allowed", "good"],
+  denied: ["Denied", "bad"],
+  expired: ["Expired, so denied", "quiet"],
+  withdrawn: ["Withdrawn", "quiet"],
+};
+
+export function ApprovalCard({ approval, link }: { approval: Approval; link?: ReactNode }): ReactNode {
+  const { client } = useSession();
+  const { id, status, command, reason, expiresAt } = approval;
+  const [label, tone] = STATUSES[status];
+  const answer = (decision: Decision) => () => client.approvals.answer(id, { decision, author: AUTHOR });
+  return (
+    <div className={`approval ${status}`} role="group" aria-label="Approval">
+      <div className="approval-head">
+        <ShieldQuestion className={`tone-${tone}`} />
+        <strong>{reason ?? "The agent asks to run this"}</strong>
+        <Badge tone={tone}>{label}</Badge>
+      </div>
+      <pre className="output whole">{revealHidden(command)}</pre>
+      {status === "pending" && (
+        <div className="composer-bar">
+          <span className="faint">
+            {link} Expires <Ago at={expiresAt} />
+          </span>
+          <ActionButton action={answer("deny")}>Deny</ActionButton>
+          <ActionButton action={answer("allow")} kind="primary">
+            Allow
+          </ActionButton>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,106 @@
+import { CircleCheck, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Task } from "../../../src/domain/task.js";
+import { ApprovalCard } from "../conversation/approval-card.js";
+import { usePaged, type Paged } from "../live/records.js";
+import { useSession } from "../session/session.js";
+import { Decisions } from "../task/actions.js";
+import { StatusIcon } from "../ui/marks.js";
+import { Empty, PageHeader, Pending, Section } from "../ui/page.js";
+import { Ago } from "../ui/time.js";
+import { useApprovals, useObstacles } from "./needs.js";
+
+function Tasks({ title, list }: { title: string; list: Paged<Task> }): ReactNode {
+  if (!list.items?.length) return null;
+  return (
+    <Section title={title}>
+      <ul className="panel">
+        {list.items.map((task) => (
+          <li key={task.id} className="need">
+            <StatusIcon status={task.status} />
+            <Link href={`/tasks/${task.id}`} data-row>
+              <strong className="truncate">{task.title}</strong>
+              <span className="faint truncate">{(task.blockedReason ?? task.summary)?.slice(0, 300)}</span>
+            </Link>
+            <span className="faint wide-only">
+              <Ago at={task.updatedAt} />
+            </span>
+            <span className="inline">
+              <Decisions task={task} />
+            </span>
+          </li>
+        ))}
+      </ul>
+      {list.hasMore && (
+        <button className="button" onClick={list.loadMore}>
+          Show more
+        </button>
+      )}
+    </Section>
+  );
+}
+
+function useTasks(status: "review" | "blocked"): Paged<Task> {
+  const { client } = useSession();
+  return usePaged(["task-list", status], (page, options) => client.tasks.list({ ...page, status }, options));
+}
+
+export default function AttentionView(): ReactNode {
+  const obstacles = useObstacles();
+  const approvals = useApprovals();
+  const [review, blocked] = [useTasks("review"), useTasks("blocked")];
+  const lists = [obstacles, approvals.data?.items, review.items, blocked.items];
+  return (
+    <>
+      <PageHeader title="Needs you" />
+      {lists.includes(undefined) ? (
+        <Pending error={approvals.error ?? review.error ?? blocked.error} />
+      ) : lists.every((list) => list?.length === 0) ? (
+        <Empty icon={CircleCheck} title="Nothing needs you">
+          Approvals, reviews, blocked tasks and a missing sign-in gather here. Meanwhile, add work on{" "}
+          <Link href="/board">the board</Link>.
+        </Empty>
+      ) : (
+        <div className="scroll" data-rows>
+          <div className="story">
+            {Boolean(obstacles?.length) && (
+              <Section title="Holding work back">
+                <ul className="panel">
+                  {obstacles?.map(({ reason, href }) => (
+                    <li key={reason} className="need">
+                      <TriangleAlert className="tone-warn" />
+                      <Link href={href} className="plain" data-row>
+                        {reason}
+                      </Link>
+                    </li>
+                  ))}
+                </ul>
+              </Section>
+            )}
+            {Boolean(approvals.data?.items.length) && (
+              <Section title="Awaiting approval">
+                {approvals.data?.items.map((approval) => (
+                  <ApprovalCard
+                    key={approval.id}
+                    approval={approval}
+                    link={
+                      <>
+                        <Link href={`/conversations/${approval.conversationId}`} data-row>
+                          Open the conversation
+                        </Link>{" "}
+                        ·
+                      </>
+                    }
+                  />
+                ))}
+              </Section>
+            )}
+            <Tasks title="In review" list={review} />
+            <Tasks title="Blocked" list={blocked} />
+          </div>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,58 @@
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { Approval } from "../../../src/domain/approval.js";
+import type { Page } from "../../../src/domain/page.js";
+import { useStatus } from "../live/records.js";
+import { useSession } from "../session/session.js";
+
+export function useApprovals(): UseQueryResult<Page<Approval>> {
+  const { client } = useSession();
+  return useQuery({
+    queryKey: ["approval-list"],
+    queryFn: ({ signal }) => client.approvals.list({ limit: 200 }, { signal }),
+  });
+}
+
+export interface Obstacle {
+  reason: string;
+  href: string;
+}
+
+const DISPATCHER_ABSENT_MS = 90_000;
+
+/** What holds work back and is no one task's matter: a missing sign-in, a spent budget, a pool with no worker. */
+export function useObstacles(): Obstacle[] | undefined {
+  const { client } = useSession();
+  const status = useStatus().data;
+  const deferred = useQuery({
+    queryKey: ["status", "deferred"],
+    queryFn: ({ signal }) => client.deferred({ signal }),
+  }).data;
+  if (status === undefined || deferred === undefined) return undefined;
+
+  const hrefs = new Map<string, string>();
+  for (const [pool, { demand }] of Object.entries(status.pools)) {
+    if (demand === 0 || status.workers.some((worker) => worker.pool === pool)) continue;
+    const flag = pool === "default" ? "" : ` --pool ${pool}`;
+    hrefs.set(
+      `Work waits in the pool "${pool}", which has no worker. Start one with "drover worker${flag}".`,
+      "/fleet",
+    );
+  }
+  // Cron may run it only once a minute.
+  const tickAgeMs = Date.now() - Date.parse(status.dispatcher.lastTickAt ?? "1970");
+  if (status.tasks.ready && tickAgeMs > DISPATCHER_ABSENT_MS)
+    hrefs.set(
+      'Tasks are ready, and no dispatcher has run lately. Start one with "drover dispatch".',
+      "/fleet",
+    );
+  for (const { waitingReason } of status.profiles) if (waitingReason) hrefs.set(waitingReason, "/fleet");
+  for (const { reason, taskId, conversationId } of deferred.items)
+    hrefs.set(reason, taskId ? `/tasks/${taskId}` : `/conversations/${conversationId}`);
+  return [...hrefs].map(([reason, href]) => ({ reason, href }));
+}
+
+export function useNeedsCount(): number {
+  const tasks = useStatus().data?.tasks;
+  const approvals = useApprovals().data?.items.length ?? 0;
+  return (useObstacles()?.length ?? 0) + approvals + (tasks?.review ?? 0) + (tasks?.blocked ?? 0);
+}

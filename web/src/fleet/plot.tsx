@@ -1,0 +1,70 @@
+import { useState, type ReactNode } from "react";
+import type { Tone } from "../ui/marks.js";
+
+export interface Series {
+  label: string;
+  tone: Tone | "calm";
+  values: number[];
+}
+
+interface Props {
+  title: string;
+  /** The figure for the whole range, in words. */
+  summary: string;
+  /** When each bar starts. */
+  times: string[];
+  /** Stacked, the first at the bottom. */
+  series: Series[];
+  format: (value: number) => string;
+  children?: ReactNode;
+}
+
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const timeOf = (at: string | undefined): string => (at ? clock.format(new Date(at)) : "");
+
+export function Plot({ title, summary, times, series, format, children }: Props): ReactNode {
+  const [pointed, setPointed] = useState<number | null>(null);
+  const totals = times.map((_, index) => series.reduce((sum, { values }) => sum + (values[index] ?? 0), 0));
+  const most = Math.max(...totals, 0);
+  const reading = (index: number): string =>
+    series
+      .flatMap(({ label, values }) =>
+        values[index] ? `${format(values[index])} ${label.toLowerCase()}` : [],
+      )
+      .join(", ");
+  return (
+    <section className="plot panel" aria-label={title}>
+      <h3>{title}</h3>
+      <p className="faint truncate">
+        {pointed === null ? summary : `${timeOf(times[pointed])}: ${reading(pointed) || "none"}`}
+      </p>
+      <div
+        className="bars"
+        role="img"
+        aria-label={`${title}: ${summary}`}
+        onPointerLeave={() => setPointed(null)}
+      >
+        <span className="bars-top faint">{most > 0 && format(most)}</span>
+        {times.map((at, index) => (
+          <div key={at} onPointerEnter={() => setPointed(index)}>
+            {series.map(
+              ({ label, tone, values }) =>
+                Boolean(values[index]) && (
+                  <i
+                    key={label}
+                    className={`tone-${tone}`}
+                    style={{ height: `${((values[index] ?? 0) / most) * 100}%` }}
+                  />
+                ),
+            )}
+          </div>
+        ))}
+      </div>
+      <p className="axis faint">
+        <span>{timeOf(times[0])}</span>
+        <span>now</span>
+      </p>
+      {children}
+    </section>
+  );
+}

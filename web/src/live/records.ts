@@ -1,0 +1,39 @@
+import { useInfiniteQuery, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { useMemo } from "react";
+import type { Page } from "../../../src/domain/page.js";
+import type { Status } from "../../../src/domain/status.js";
+import { useSession } from "../session/session.js";
+
+export function useStatus(): UseQueryResult<Status> {
+  const { client } = useSession();
+  return useQuery({ queryKey: ["status"], queryFn: ({ signal }) => client.status({ signal }) });
+}
+
+export interface Paged<Item> {
+  /** Undefined until the first page has come. */
+  items: Item[] | undefined;
+  error: Error | null;
+  hasMore: boolean;
+  loadMore: () => void;
+}
+
+type ReadPage<Item> = (
+  page: { limit: number; cursor?: string },
+  options: { signal: AbortSignal },
+) => Promise<Page<Item>>;
+
+export function usePaged<Item>(queryKey: unknown[], read: ReadPage<Item>): Paged<Item> {
+  const { data, error, hasNextPage, fetchNextPage } = useInfiniteQuery({
+    queryKey,
+    queryFn: ({ pageParam, signal }) => read({ limit: 50, cursor: pageParam || undefined }, { signal }),
+    initialPageParam: "",
+    getNextPageParam: (page) => page.nextCursor,
+  });
+  const items = useMemo(() => data?.pages.flatMap((page) => page.items), [data]);
+  return {
+    items,
+    error,
+    hasMore: hasNextPage,
+    loadMore: () => void fetchNextPage({ cancelRefetch: false }),
+  };
+}

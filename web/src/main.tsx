@@ -1,0 +1,20 @@
+import "@fontsource-variable/inter/wght.css";
+import "./styles/tokens.css";
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/overlays.css";
+import "./styles/layout.css";
+import "./styles/text.css";
+import "./styles/marks.css";
+import "./styles/board.css";
+import "./styles/task.css";
+import "./styles/conversation.css";
+import "./styles/process.css";
+import "./styles/fleet.css";
+import { createRoot } from "react-dom/client";
+import { Gate } from "./session/gate.js";
+import { applyTheme, storedTheme } from "./shell/theme.js";
+
+applyTheme(storedTheme());
+const root = document.getElementById("root");
+if (root) createRoot(root).render(<Gate />);

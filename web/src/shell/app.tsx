@@ -1,0 +1,91 @@
+import { CircleAlert, Compass, LoaderCircle } from "lucide-react";
+import { lazy, Suspense, useSyncExternalStore, type ReactNode } from "react";
+import { Link, Redirect, Route, Switch, useLocation } from "wouter";
+import { isOutage } from "../../../src/client/error.js";
+import { BoardView } from "../board/board-view.js";
+import { useStatus } from "../live/records.js";
+import { useSession } from "../session/session.js";
+import { TaskActions } from "../task/actions.js";
+import { Boundary } from "../ui/boundary.js";
+import { Empty, PageHeader } from "../ui/page.js";
+import { Toasts } from "../ui/toasts.js";
+import { moveFocus, useShortcut } from "./shortcuts.js";
+import { Sidebar } from "./sidebar.js";
+
+const TaskView = lazy(() => import("../task/task-view.js"));
+const ConversationsView = lazy(() => import("../conversation/conversations-view.js"));
+const ProcessesView = lazy(() => import("../process/processes-view.js"));
+const FleetView = lazy(() => import("../fleet/fleet-view.js"));
+const SchedulesView = lazy(() => import("../schedule/schedules-view.js"));
+const AttentionView = lazy(() => import("../fleet/attention-view.js"));
+
+const broken = (
+  <Empty
+    icon={CircleAlert}
+    title="This view could not be shown"
+    action={
+      <button className="button" onClick={() => location.reload()}>
+        Reload
+      </button>
+    }
+  >
+    Drover may have been upgraded, or out of reach, since this page was opened.
+  </Empty>
+);
+
+function Views(): ReactNode {
+  return (
+    <Switch>
+      <Route path="/">
+        <Redirect to="/board" replace />
+      </Route>
+      <Route path="/board" component={BoardView} />
+      <Route path="/tasks/:id">{({ id }) => <TaskView key={id} id={id} />}</Route>
+      <Route path="/conversations/:id?">{({ id }) => <ConversationsView id={id} />}</Route>
+      <Route path="/processes/:id?">{({ id }) => <ProcessesView id={id} />}</Route>
+      <Route path="/fleet" component={FleetView} />
+      <Route path="/schedules/:id?">{({ id }) => <SchedulesView id={id} />}</Route>
+      <Route path="/attention" component={AttentionView} />
+      <Route>
+        <PageHeader title="Not found" />
+        <Empty icon={Compass} title="There is no such page">
+          Check the address, or go to <Link href="/board">the board</Link>.
+        </Empty>
+      </Route>
+    </Switch>
+  );
+}
+
+export function App(): ReactNode {
+  const { live } = useSession();
+  const [path] = useLocation();
+  const isStreamDown = useSyncExternalStore(live.onState, live.isReconnecting);
+  // The stream stays open while the server is up and its Redis is not.
+  const isReconnecting = isOutage(useStatus().failureReason) || isStreamDown;
+  useShortcut("j", () => moveFocus({ rows: 1 }));
+  useShortcut("k", () => moveFocus({ rows: -1 }));
+  useShortcut("h", () => moveFocus({ lists: -1 }));
+  useShortcut("l", () => moveFocus({ lists: 1 }));
+  return (
+    <div className="app">
+      <Sidebar isReconnecting={isReconnecting} />
+      <main className="page">
+        <div role="status">
+          {isReconnecting && (
+            <p className="reconnecting">
+              <LoaderCircle className="spin" /> Reconnecting… What you see may be out of date.
+            </p>
+          )}
+        </div>
+        <TaskActions>
+          <Boundary key={path.split("/")[1]} fallback={broken}>
+            <Suspense>
+              <Views />
+            </Suspense>
+          </Boundary>
+        </TaskActions>
+        <Toasts />
+      </main>
+    </div>
+  );
+}

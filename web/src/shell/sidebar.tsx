@@ -1,0 +1,65 @@
+import { Keyboard, LogOut, Monitor, Moon, Sun } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { Link, useLocation } from "wouter";
+import { useNeedsCount } from "../fleet/needs.js";
+import { useStatus } from "../live/records.js";
+import { useSession } from "../session/session.js";
+import { counted, formatCount } from "../ui/format.js";
+import { Badge } from "../ui/marks.js";
+import { Menu } from "../ui/menu.js";
+import { Help } from "./help.js";
+import { PLACES, type Place } from "./places.js";
+import { useShortcut } from "./shortcuts.js";
+import { applyTheme } from "./theme.js";
+
+function PlaceLink({ place, count }: { place: Place; count: number }): ReactNode {
+  const [path, navigate] = useLocation();
+  useShortcut(place.keys, () => navigate(place.href));
+  return (
+    <Link href={place.href} className="place" aria-current={place.covers.test(path) ? "page" : undefined}>
+      <place.icon />
+      <span className="wide-only">{place.label}</span>
+      <span className="narrow-only">{place.short}</span>
+      {count > 0 && <span className="place-count">{formatCount(count)}</span>}
+    </Link>
+  );
+}
+
+export function Sidebar({ isReconnecting }: { isReconnecting: boolean }): ReactNode {
+  const { canWrite, signOut } = useSession();
+  const workers = useStatus().data?.workers.length;
+  const needs = useNeedsCount();
+  const [isHelpOpen, setHelpOpen] = useState(false);
+  useShortcut("?", () => setHelpOpen(true));
+  return (
+    <nav className="sidebar" aria-label="Views">
+      <div className="brand">
+        <img src="/icon.svg" alt="" width={20} height={20} className="wide-only" />
+        <strong className="wide-only">Drover</strong>
+        {!canWrite && <Badge>Read only</Badge>}
+        <Menu
+          label="Settings"
+          items={[
+            { label: "Light theme", icon: Sun, onSelect: () => applyTheme("light") },
+            { label: "Dark theme", icon: Moon, onSelect: () => applyTheme("dark") },
+            { label: "System theme", icon: Monitor, onSelect: () => applyTheme("system") },
+            { label: "Keyboard shortcuts", icon: Keyboard, onSelect: () => setHelpOpen(true) },
+            { label: "Sign out", icon: LogOut, onSelect: signOut },
+          ]}
+        />
+      </div>
+      {PLACES.map((place) => (
+        <PlaceLink key={place.href} place={place} count={place.href === "/attention" ? needs : 0} />
+      ))}
+      <p className="pulse wide-only">
+        <span className={`dot tone-${isReconnecting || workers === 0 ? "warn" : "good"}`} />
+        {isReconnecting
+          ? "Offline"
+          : workers === undefined
+            ? "Connecting"
+            : `Live · ${counted(workers, "worker")}`}
+      </p>
+      {isHelpOpen && <Help onClose={() => setHelpOpen(false)} />}
+    </nav>
+  );
+}

@@ -1,0 +1,76 @@
+import { useState, type ReactNode } from "react";
+import type { Task } from "../../../src/domain/task.js";
+import { AUTHOR, useSession } from "../session/session.js";
+import { Markdown } from "../text/markdown.js";
+import { submitOnModEnter } from "../ui/dialog.js";
+import { Section } from "../ui/page.js";
+import { Ago } from "../ui/time.js";
+import { useDraft } from "../ui/use-draft.js";
+import { isEditable } from "./actions.js";
+
+const PAST_TENSES: Record<string, string> = {
+  create: "Created",
+  edit: "Edited",
+  block: "Blocked",
+  unblock: "Released",
+  assign: "Assigned",
+  reclaim: "Reclaimed",
+  approve: "Approved",
+  reject: "Rejected",
+  archive: "Archived",
+};
+const SHOWN_AT_FIRST = 50;
+
+function CommentForm({ task }: { task: Task }): ReactNode {
+  const { client } = useSession();
+  const draft = useDraft(task.id, (text) => client.tasks.comment(task.id, { text, author: AUTHOR }));
+  return (
+    <form className="composer" onKeyDown={submitOnModEnter} onSubmit={draft.submit}>
+      <textarea aria-label="Comment" placeholder="Leave a comment…" rows={2} {...draft.field} />
+      {draft.problem}
+      <div className="composer-bar">
+        <span className="faint">
+          {task.command === null && isEditable(task) && "The agent reads comments."}
+        </span>
+        <button className="button" aria-disabled={!draft.canSend}>
+          Comment
+        </button>
+      </div>
+    </form>
+  );
+}
+
+/** Comments and changes, oldest first. */
+export function Activity({ task }: { task: Task }): ReactNode {
+  const [isWhole, setWhole] = useState(false);
+  const entries = [...task.changes, ...task.comments].sort((a, b) => a.at.localeCompare(b.at));
+  const hidden = isWhole ? 0 : Math.max(entries.length - SHOWN_AT_FIRST, 0);
+  return (
+    <Section title="Activity">
+      {hidden > 0 && (
+        <button className="button" onClick={() => setWhole(true)}>
+          Show {hidden} earlier
+        </button>
+      )}
+      <ol className="activity">
+        {entries.slice(hidden).map((entry, index) =>
+          "text" in entry ? (
+            <li key={entry.id} className="comment">
+              <p className="faint">
+                <strong>{entry.author ?? "Comment"}</strong> · <Ago at={entry.at} />
+              </p>
+              <Markdown text={entry.text} />
+            </li>
+          ) : (
+            <li key={index} className="change faint">
+              {PAST_TENSES[entry.action] ?? entry.action}
+              {entry.author && ` by ${entry.author}`}
+              {entry.detail && entry.action !== "reject" && `: ${entry.detail}`} · <Ago at={entry.at} />
+            </li>
+          ),
+        )}
+      </ol>
+      {useSession().canWrite && <CommentForm task={task} />}
+    </Section>
+  );
+}

@@ -1,0 +1,101 @@
+import { useState, type ReactNode } from "react";
+import type { Task } from "../../../src/domain/task.js";
+import { AUTHOR, useSession } from "../session/session.js";
+import { FormDialog, type Fields } from "../ui/dialog.js";
+import {
+  Checkbox,
+  CommandInput,
+  Input,
+  ProfileSelect,
+  Select,
+  TextArea,
+  WorkspaceFields,
+} from "../ui/fields.js";
+import { editOf, settingsOf, textsOf } from "./task-fields.js";
+
+interface Props {
+  /** The task to edit. Without one, a task is added to `board`. */
+  task?: Task;
+  board?: string;
+  onClose: () => void;
+}
+
+export function TaskForm({ task, board, onClose }: Props): ReactNode {
+  const { client } = useSession();
+  const [kind, setKind] = useState(task?.command ? "command" : "agent");
+  const texts = textsOf(task);
+  const named = (name: string): { name: string; defaultValue?: string } => ({
+    name,
+    defaultValue: texts[name],
+  });
+
+  async function save(fields: Fields): Promise<void> {
+    if (task === undefined) {
+      const placing = {
+        hold: fields("hold") === "on",
+        board: fields("board").trim() || null,
+        author: AUTHOR,
+      };
+      await client.tasks.create({ ...settingsOf(fields), ...placing });
+      return;
+    }
+    const edit = editOf(fields, task);
+    if (Object.keys(edit).length > 0) await client.tasks.edit(task.id, { ...edit, author: AUTHOR });
+  }
+
+  return (
+    <FormDialog
+      title={task ? "Edit task" : "New task"}
+      submit={task ? "Save" : "Create task"}
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <Input label="Title" required maxLength={500} {...named("title")} />
+      <TextArea label="Description" placeholder="What is to be done? Markdown works." {...named("body")} />
+      <div className="field-row">
+        <Select
+          label="Run by"
+          value={kind}
+          disabled={task !== undefined}
+          onChange={(event) => setKind(event.target.value)}
+        >
+          <option value="agent">An agent</option>
+          <option value="command">A command</option>
+        </Select>
+        {kind === "agent" && <ProfileSelect current={task?.profile} />}
+        <Input label="Priority" type="number" required {...named("priority")} />
+      </div>
+      {kind === "command" && <CommandInput label="Command" required {...named("command")} />}
+      <WorkspaceFields current={task?.workspace} />
+      <CommandInput
+        label="Check"
+        placeholder="A command that must pass, such as npm test"
+        {...named("check")}
+      />
+      <div className="field-row">
+        <Checkbox label="Wait for my review" name="review" defaultChecked={task?.review} />
+        {!task && <Checkbox label="Hold in the backlog" name="hold" />}
+      </div>
+      <details>
+        <summary>More settings</summary>
+        <div className="form">
+          <Input label="Depends on" placeholder="Ids or keys, with commas between" {...named("dependsOn")} />
+          <CommandInput
+            label="Publish"
+            placeholder="A command that runs after the push"
+            {...named("publish")}
+          />
+          <div className="field-row">
+            <Input label="Time limit" placeholder="30m" {...named("timeout")} />
+            <Input label="Failures allowed" type="number" {...named("maxFailures")} />
+            {kind === "agent" && <Input label="Token limit" type="number" {...named("maxTokens")} />}
+          </div>
+          <div className="field-row">
+            <Input label="Pool" {...named("pool")} />
+            {!task && <Input label="Board" name="board" placeholder="default" defaultValue={board} />}
+          </div>
+        </div>
+      </details>
+    </FormDialog>
+  );
+}

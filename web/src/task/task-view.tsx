@@ -1,0 +1,144 @@
+import { useQuery } from "@tanstack/react-query";
+import { MessagesSquare } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { describeCommand } from "../../../src/domain/command.js";
+import { hasTaskSettled } from "../../../src/domain/settled.js";
+import type { Task } from "../../../src/domain/task.js";
+import { ApprovalCard } from "../conversation/approval-card.js";
+import { useApprovals } from "../fleet/needs.js";
+import { useSession } from "../session/session.js";
+import { useShortcut } from "../shell/shortcuts.js";
+import { Output } from "../text/ansi.js";
+import { Markdown } from "../text/markdown.js";
+import { Terminal } from "../text/terminal.js";
+import { isNotFound } from "../ui/errors.js";
+import { describeWorkspace, formatCount, formatSpan, shortId } from "../ui/format.js";
+import { Progress, StatusIcon, statusLabel } from "../ui/marks.js";
+import { Facts, PageHeader, Pending, Section } from "../ui/page.js";
+import { RunTimeline } from "../ui/runs.js";
+import { Ago } from "../ui/time.js";
+import { Decisions, isEditable, TaskMenu, useTaskActions } from "./actions.js";
+import { Activity } from "./activity.js";
+import { Changes } from "./changes.js";
+import { Dependencies } from "./dependencies.js";
+
+const BOARD = { label: "Board", href: "/board" };
+const code = (text: string | null): ReactNode => text && <code>{text}</code>;
+
+function Properties({ task }: { task: Task }): ReactNode {
+  const isAgent = task.command === null;
+  return (
+    <aside className="properties" aria-label="Properties">
+      <Facts
+        rows={{
+          Status: (
+            <span className="inline">
+              <span aria-hidden>
+                <StatusIcon status={task.status} />
+              </span>
+              {statusLabel(task.status)}
+            </span>
+          ),
+          Todos: task.todoProgress && <Progress {...task.todoProgress} />,
+          Profile: isAgent && task.profile,
+          Priority: String(task.priority),
+          Failures: `${task.consecutiveFailures} of ${task.maxFailures}`,
+          Tokens:
+            isAgent &&
+            [task.usage.totalTokens, ...(task.maxTokens ? [task.maxTokens] : [])]
+              .map(formatCount)
+              .join(" of "),
+          "Time limit": task.timeoutMs && formatSpan(task.timeoutMs),
+          Review: task.review && "Required",
+          Workspace: describeWorkspace(task.workspace),
+          Branch: code(task.branch),
+          Commit: code(task.commit?.slice(0, 10) ?? null),
+          Check: code(task.check),
+          Publish: code(task.publish),
+          Board: task.board,
+          Pool: task.pool,
+          Key: task.key,
+          Id: code(task.id),
+          Created: <Ago at={task.createdAt} />,
+        }}
+      />
+    </aside>
+  );
+}
+
+function Story({ task }: { task: Task }): ReactNode {
+  const approvals = useApprovals().data?.items.filter(({ taskId }) => taskId === task.id);
+  const hasRun = task.runs.some(({ startedAt }) => startedAt !== null);
+  const tone = task.status === "blocked" ? "bad" : task.status === "review" ? "review" : "";
+  return (
+    <div className="story">
+      <h2 className="story-title">{task.title}</h2>
+      {task.waitingReason && <p className={`callout plain ${tone}`}>{task.waitingReason}</p>}
+      {approvals?.map((approval) => (
+        <ApprovalCard key={approval.id} approval={approval} />
+      ))}
+      {task.body && <Markdown text={task.body} />}
+      {task.command && <Output text={describeCommand(task.command)} />}
+      {task.summary && task.command === null && (
+        <Section title="Summary">
+          <Markdown text={task.summary} />
+        </Section>
+      )}
+      {hasRun && task.workspace.kind !== "dir" && <Changes task={task} />}
+      {hasRun && (task.command ?? task.check ?? task.publish ?? task.workspace.setup) && (
+        <Section title={task.command === null && task.check ? "Check output" : "Output"}>
+          <div className="terminal-frame">
+            <Terminal of="tasks" id={task.id} isLive={!hasTaskSettled(task)} />
+          </div>
+        </Section>
+      )}
+      {task.publishOutput && (
+        <Section title="Published">
+          <Output text={task.publishOutput} />
+        </Section>
+      )}
+      <Dependencies id={task.id} />
+      {task.runs.length > 0 && (
+        <Section title="Runs">
+          <RunTimeline runs={task.runs} />
+        </Section>
+      )}
+      <Activity task={task} />
+    </div>
+  );
+}
+
+export default function TaskView({ id }: { id: string }): ReactNode {
+  const { client, canWrite } = useSession();
+  const act = useTaskActions();
+  const { data: task, error } = useQuery({
+    queryKey: ["task", id],
+    queryFn: ({ signal }) => client.tasks.get(id, { signal }),
+  });
+  useShortcut("e", canWrite && task && isEditable(task) ? () => act("edit", task) : null);
+  if (task === undefined || isNotFound(error))
+    return (
+      <>
+        <PageHeader title="Task" parent={BOARD} />
+        <Pending error={error} />
+      </>
+    );
+  return (
+    <>
+      <PageHeader title={shortId(id)} tabTitle={task.title} parent={BOARD}>
+        {task.conversationId && (
+          <Link href={`/conversations/${task.conversationId}`} className="button">
+            <MessagesSquare /> Conversation
+          </Link>
+        )}
+        <Decisions task={task} />
+        <TaskMenu task={task} />
+      </PageHeader>
+      <div className="detail" tabIndex={0} role="group" aria-label="Task">
+        <Story task={task} />
+        <Properties task={task} />
+      </div>
+    </>
+  );
+}

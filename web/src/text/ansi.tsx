@@ -1,0 +1,58 @@
+import Anser from "anser";
+import { memo, useMemo, type CSSProperties, type ReactNode } from "react";
+import { toTerminalText } from "../../../src/domain/ansi.js";
+import { COLOUR, Screen } from "./screen.js";
+
+function paletteColour(index: number): string {
+  if (index >= 232)
+    return `rgb(${Array(3)
+      .fill(8 + (index - 232) * 10)
+      .join(" ")})`;
+  const levels = [36, 6, 1].map((step) => Math.floor((index - 16) / step) % 6);
+  return `rgb(${levels.map((level) => level && 55 + level * 40).join(" ")})`;
+}
+
+/** The sixteen named colours come from the theme, so that they can be read on its background. */
+function colourOf(name: string | null, trueColour: string | null): string | undefined {
+  if (!name) return undefined;
+  if (name === "ansi-truecolor") return `rgb(${trueColour})`;
+  if (name.startsWith("ansi-palette-")) return paletteColour(Number(name.slice("ansi-palette-".length)));
+  return `var(--${name.replace("bright-", "")})`;
+}
+
+function styleOf(part: Anser.AnserJsonEntry): CSSProperties {
+  const has = (decoration: Anser.DecorationName): boolean => part.decorations.includes(decoration);
+  const background = colourOf(part.bg, part.bg_truecolor);
+  return {
+    color: colourOf(part.fg, part.fg_truecolor) ?? (has("dim") ? "var(--faint)" : undefined),
+    background: background && `color-mix(in srgb, ${background} 22%, transparent)`,
+    fontWeight: has("bold") ? 700 : undefined,
+    fontStyle: has("italic") ? "italic" : undefined,
+    textDecoration: has("underline") ? "underline" : undefined,
+  };
+}
+
+/** Colours are drawn, and every other control sequence is dropped. */
+export const Ansi = memo(function Ansi({ text }: { text: string }): ReactNode {
+  const pieces = text.split(COLOUR).map((piece, index) => (index % 2 === 1 ? piece : toTerminalText(piece)));
+  if (pieces.length === 1) return pieces[0];
+  return Anser.ansiToJson(pieces.join(""), { use_classes: true, remove_empty: true }).map((part, index) => (
+    <span key={index} style={styleOf(part)}>
+      {part.content}
+    </span>
+  ));
+});
+
+/** A finished piece of output, such as a tool's. */
+export function Output({ text }: { text: string }): ReactNode {
+  const drawn = useMemo(() => {
+    const screen = new Screen();
+    screen.write(text);
+    return screen.lines.map((line) => `${line.text}\x1b[0m`).join("\n");
+  }, [text]);
+  return (
+    <pre className="output" tabIndex={0}>
+      <Ansi text={drawn} />
+    </pre>
+  );
+}

@@ -1,0 +1,87 @@
+import { useId, useState, type ComponentProps, type ReactNode } from "react";
+import type { Workspace } from "../../../src/domain/workspace.js";
+import { useStatus } from "../live/records.js";
+import type { Fields } from "./dialog.js";
+
+type Labelled<Tag extends "input" | "textarea" | "select"> = { label: string } & ComponentProps<Tag>;
+
+function Field({ label, control }: { label: string; control: (id: string) => ReactNode }): ReactNode {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {control(id)}
+    </div>
+  );
+}
+
+export const Input = ({ label, ...rest }: Labelled<"input">): ReactNode => (
+  <Field label={label} control={(id) => <input id={id} autoComplete="off" {...rest} />} />
+);
+
+export const TextArea = ({ label, ...rest }: Labelled<"textarea">): ReactNode => (
+  <Field label={label} control={(id) => <textarea id={id} rows={4} {...rest} />} />
+);
+
+export const Select = ({ label, ...rest }: Labelled<"select">): ReactNode => (
+  <Field label={label} control={(id) => <select id={id} {...rest} />} />
+);
+
+/** A text area, since an input would drop the line ends of a script. */
+export const CommandInput = (props: Labelled<"textarea">): ReactNode => (
+  <TextArea className="mono" rows={1} spellCheck={false} autoCapitalize="off" {...props} />
+);
+
+export const Checkbox = ({ label, ...rest }: Labelled<"input">): ReactNode => (
+  <label className="checkbox">
+    <input type="checkbox" {...rest} /> {label}
+  </label>
+);
+
+export function ProfileSelect({ current = "default" }: { current?: string }): ReactNode {
+  const known = useStatus().data?.profiles.map(({ name }) => name) ?? [];
+  return (
+    <Select label="Profile" name="profile" defaultValue={current}>
+      {[...new Set([current, ...known])].map((name) => (
+        <option key={name}>{name}</option>
+      ))}
+    </Select>
+  );
+}
+
+export function WorkspaceFields({ current = { kind: "scratch" } }: { current?: Workspace }): ReactNode {
+  const [kind, setKind] = useState<string>(current.kind);
+  const git = current.kind === "git" ? current : undefined;
+  const path = current.kind === "dir" ? current.path : "";
+  return (
+    <div className="field-row">
+      <Select
+        label="Workspace"
+        name="workspace"
+        value={kind}
+        onChange={(event) => setKind(event.target.value)}
+      >
+        <option value="scratch">Fresh folder</option>
+        <option value="git">Git repository</option>
+        <option value="dir">Folder on the worker</option>
+      </Select>
+      {kind === "dir" && (
+        <Input label="Path" name="path" required placeholder="/srv/app" defaultValue={path} />
+      )}
+      {kind === "git" && (
+        <>
+          <Input label="Repository" name="repo" required placeholder="URL or path" defaultValue={git?.repo} />
+          <Input label="Start from" name="ref" placeholder="Default branch" defaultValue={git?.ref ?? ""} />
+        </>
+      )}
+    </div>
+  );
+}
+
+/** What the form has no field for stays as it is in `current`. */
+export function workspaceOf(fields: Fields, current?: Workspace): Workspace {
+  const kept = current?.kind === fields("workspace") ? current : { setup: current?.setup };
+  if (fields("workspace") === "dir") return { ...kept, kind: "dir", path: fields("path").trim() };
+  if (fields("workspace") !== "git") return { ...kept, kind: "scratch" };
+  return { ...kept, kind: "git", repo: fields("repo").trim(), ref: fields("ref").trim() || undefined };
+}

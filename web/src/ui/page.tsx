@@ -1,0 +1,107 @@
+import { ChevronRight, CircleAlert, SearchX, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { isNotFound } from "./errors.js";
+
+interface HeaderProps {
+  title: string;
+  /** For the browser's tab, if not `title`. */
+  tabTitle?: string;
+  parent?: { label: string; href: string };
+  badge?: ReactNode;
+  children?: ReactNode;
+}
+
+export function PageHeader({ title, tabTitle = title, parent, badge, children }: HeaderProps): ReactNode {
+  return (
+    <header className="page-header">
+      <title>{`${tabTitle.slice(0, 80)} · Drover`}</title>
+      <div className="page-name">
+        {parent && (
+          <Link href={parent.href} className="crumb">
+            {parent.label} <ChevronRight />
+          </Link>
+        )}
+        <h1 className="truncate">{title}</h1>
+        {badge}
+      </div>
+      <div className="page-actions">{children}</div>
+    </header>
+  );
+}
+
+interface EmptyProps {
+  icon: LucideIcon;
+  title: string;
+  children: ReactNode;
+  /** The same thing from a terminal. */
+  command?: string;
+  action?: ReactNode;
+}
+
+export function Empty({ icon: Icon, title, children, command, action }: EmptyProps): ReactNode {
+  return (
+    <div className="empty">
+      <span className="empty-icon">
+        <Icon />
+      </span>
+      <h2>{title}</h2>
+      <p className="muted">{children}</p>
+      {action}
+      {command && <code>{command}</code>}
+    </div>
+  );
+}
+
+/** In place of something that has not been loaded: why, if that is known. */
+export function Pending({ error }: { error: Error | null }): ReactNode {
+  if (error === null)
+    return (
+      <p className="loading" role="status">
+        Loading…
+      </p>
+    );
+  return (
+    <Empty
+      icon={isNotFound(error) ? SearchX : CircleAlert}
+      title={isNotFound(error) ? "Not found" : "Could not load this"}
+    >
+      {error.message}
+    </Empty>
+  );
+}
+
+interface SectionProps {
+  title: string;
+  aside?: ReactNode;
+  children: ReactNode;
+}
+
+export function Section({ title, aside, children }: SectionProps): ReactNode {
+  return (
+    <section className="section" aria-label={title}>
+      <div className="section-head">
+        <h2>{title}</h2>
+        {aside}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+/** Rows without a value are left out. */
+export function Facts({ rows }: { rows: Record<string, ReactNode> }): ReactNode {
+  return (
+    <dl className="facts">
+      {Object.entries(rows).map(
+        ([name, value]) =>
+          Boolean(value) && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}
