@@ -6,6 +6,7 @@ import { pino } from "pino";
 import { expect, inject, onTestFinished } from "vitest";
 import { scriptedCodexConfig, startScriptedModel } from "../../src/agent/scripted/index.js";
 import { loadConfig } from "../../src/config/load.js";
+import { redisOptions } from "../../src/config/redis-url.js";
 import { dispatchOnce, startDispatcher } from "../../src/dispatcher/dispatcher.js";
 import { newConversationSchema, newMessageSchema } from "../../src/domain/conversation.js";
 import { newProcessSchema } from "../../src/domain/process.js";
@@ -57,21 +58,19 @@ export async function createFleet({
   const logs = [];
   const log = pino({ level: "info" }, { write: (line) => logs.push(JSON.parse(line)) });
 
+  const envOf = (node) => ({
+    PATH: process.env.PATH,
+    HOME: join(root, node),
+    DROVER_HOME: join(root, node, "drover"),
+    CODEX_HOME: join(root, node, "codex"),
+    DROVER_CONFIG: file,
+    DROVER_NAMESPACE: namespace,
+    REDIS_URL: url,
+    ...env,
+  });
+
   async function connect(node = "server", moreEnv = {}) {
-    const config = loadConfig(
-      {
-        PATH: process.env.PATH,
-        HOME: join(root, node),
-        DROVER_HOME: join(root, node, "drover"),
-        CODEX_HOME: join(root, node, "codex"),
-        DROVER_CONFIG: file,
-        DROVER_NAMESPACE: namespace,
-        REDIS_URL: url,
-        ...env,
-        ...moreEnv,
-      },
-      root,
-    );
+    const config = loadConfig({ ...envOf(node), ...moreEnv }, root);
     const backend = createBackend(config, log, "wait");
     cleanUps.push(() => backend.close());
     return { backend, installationId: await backend.open("update") };
@@ -79,7 +78,7 @@ export async function createFleet({
 
   const { backend } = await connect();
   const { store } = backend;
-  const redis = new Redis(url).on("error", () => {});
+  const redis = new Redis(redisOptions(url)).on("error", () => {});
   cleanUps.push(() => redis.disconnect());
 
   async function reached(reader, id, isDone) {
@@ -98,6 +97,7 @@ export async function createFleet({
     model,
     logs,
     connect,
+    envOf,
     logged: (event) => logs.filter((line) => line.event === event),
     key: (name) => `{${namespace}}:${name}`,
 

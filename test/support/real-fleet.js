@@ -13,8 +13,9 @@ export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.
 export const TOKEN = "token-of-the-real-fleet";
 
 /** One `drover` command as a process. `logs` are its JSON log lines; `stdout` and `stderr` hold all that it wrote. */
-export function spawnDrover(args, { env, cwd, main = MAIN }) {
-  const child = spawn(process.execPath, [main, ...args], { env, cwd });
+export function spawnDrover(args, { env, cwd, main = MAIN, wrapper = [] }) {
+  const [file, ...words] = [...wrapper, process.execPath, main, ...args];
+  const child = spawn(file, words, { env, cwd });
   const changes = new EventEmitter().setMaxListeners(0);
   let hasEnded = false;
   const role = {
