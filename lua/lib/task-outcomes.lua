@@ -3,6 +3,11 @@
 local TaskOutcomes = {}
 local FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS = 2000, 300000
 
+local function block(task, reason)
+  Tasks.noteChange(task, "block", "drover", reason)
+  Tasks.block(task, reason)
+end
+
 local function completeTask(task, conversation, outcome)
   Records.set(task, { failures = false, lastFailure = false, checkRounds = false })
   -- A message that came after the agent's last look is answered before the task is called finished.
@@ -21,7 +26,7 @@ local function failTask(task, reason, outcome)
   Records.set(task, { checkRounds = false })
   if not outcome.keepsAnswer then Records.set(task, { answer = false, lastFailure = reason }) end
   if failures >= tonumber(task.maxFailures) then
-    return Tasks.block(task, (failures == 1 and "It failed: " or "It failed " .. failures .. " times in a row. The last time: ") .. reason)
+    return block(task, (failures == 1 and "It failed: " or "It failed " .. failures .. " times in a row. The last time: ") .. reason)
   end
   local backoffMs = math.min(FIRST_BACKOFF_MS * 2 ^ (failures - 1), LONGEST_BACKOFF_MS)
   Waits.start(task, "It failed, and will be tried again: " .. reason, now + backoffMs)
@@ -31,6 +36,7 @@ end
 function TaskOutcomes.settle(task, run, outcome)
   local conversation = Records.load("conversation", task.conversationId)
   local turn = conversation and Records.load("turn", conversation.turnId)
+  if outcome.kind ~= "deferred" then Records.set(task, { triedNodes = false }) end
   local isParked = Runs.countLoss(task, outcome)
   if turn and isParked then
     Turns.giveUp(conversation, turn, Runs.tooManyLosses())
@@ -45,14 +51,13 @@ function TaskOutcomes.settle(task, run, outcome)
     Tasks.setStatus(task, task.status)
     if conversation then Conversations.advance(conversation) end
   elseif isParked then
-    Tasks.block(task, Runs.tooManyLosses())
+    block(task, Runs.tooManyLosses())
   elseif outcome.kind == "completed" then
     completeTask(task, conversation, outcome)
   elseif outcome.isFailure then
     failTask(task, turn and turn.error or outcome.reason, outcome)
   elseif outcome.kind == "cancelled" then
-    Tasks.noteChange(task, "block", "drover", outcome.reason)
-    Tasks.block(task, outcome.reason)
+    block(task, outcome.reason)
   elseif outcome.kind == "deferred" then
     Waits.afterDeferredRun(task, run, outcome)
     Tasks.release(task)

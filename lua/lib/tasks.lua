@@ -69,7 +69,7 @@ function Tasks.complete(task)
   for _, childId in ipairs(call("SMEMBERS", key("children", task.id))) do
     call("SREM", key("unmet", childId), task.id)
     local child = Records.load("task", childId)
-    if child.status == "waiting" then Tasks.release(child) end
+    if child and child.status == "waiting" then Tasks.release(child) end
   end
 end
 

@@ -81,7 +81,7 @@ end
 Outbox.remove(run)
 Records.set(run, {
   state = "running", startedAt = now, workerId = worker.id, node = worker.node, claim = args.claim,
-  profile = conversation and profile or nil,
+  profile = (conversation or run.queue == "tasks") and profile or nil,
 })
 call("SADD", key("runs-of", worker.id), run.id)
 if run.workspaceId then call("HSET", key("workspace", run.workspaceId), "node", worker.node) end

@@ -14,13 +14,17 @@ if refusal then return refusal end
 local actions = {}
 
 function actions.block()
+  Records.set(task, { wasInReview = task.status == "review" })
   Tasks.block(task, args.detail or "It was blocked, with no reason given.")
 end
 
+-- Failures are forgiven only once they are spent, so a pause neither costs nor gains an attempt.
 function actions.unblock()
-  Records.set(task, { failures = false, losses = false })
+  local wasInReview = task.wasInReview
+  if count(task.failures) >= tonumber(task.maxFailures) then Records.set(task, { failures = false }) end
+  Records.set(task, { losses = false, checkRounds = false, wasInReview = false })
   if conversation then Records.set(conversation, { wakeups = false }) end
-  Tasks.release(task)
+  if wasInReview then Tasks.setStatus(task, "review") else Tasks.release(task) end
 end
 
 function actions.assign()

@@ -12,8 +12,21 @@ local placement = {}
 for field, value in pairs(args.placement) do
   if task[field] ~= value then placement[field] = value end
 end
-if placement.workspace and (task.status == "running" or call("HEXISTS", key("workspace", task.id), "head") == 1) then
-  return refuse("conflict", "The task has begun in its workspace, which cannot change now. Archive it, and add a new one.")
+
+local run = Records.load("run", task.runId)
+
+local function movesFiles(workspace)
+  local old, new = cjson.decode(task.workspace), cjson.decode(workspace)
+  for _, field in ipairs({ "kind", "path", "repo", "ref" }) do
+    if (old[field] or cjson.null) ~= (new[field] or cjson.null) then return true end
+  end
+  return false
+end
+
+local hasBegun = run and run.state == "running" or call("HEXISTS", key("workspace", task.id), "head") == 1
+if placement.workspace and hasBegun and movesFiles(placement.workspace) then
+  return refuse("conflict",
+    "The task has begun in its workspace, of which only setup and branch can change now. Archive it, and add a new one.")
 end
 local refusal = placement.profile and Profiles.refuseUnknown(placement.profile)
 if refusal then return refusal end
@@ -43,6 +56,7 @@ for _, reference in ipairs(args.dependsOn or {}) do
   table.insert(parents, parent)
 end
 
+if args.fields.command and args.fields.command ~= task.command then Records.set(task, { answer = false }) end
 Records.set(task, args.fields)
 if task.conversationId then Records.set(Records.load("conversation", task.conversationId), { title = task.title, label = task.title }) end
 if args.dependsOn then Tasks.setParents(task, parents) end
@@ -50,14 +64,13 @@ Tasks.noteChange(task, "edit", args.author, args.detail)
 if next(placement) then Tasks.assign(task, placement) end
 
 local isUnderWay = task.status == "dispatched" or task.status == "running"
-local run = Records.load("run", task.runId)
 if isUnderWay and call("EXISTS", key("unmet", task.id)) == 1 then
   Tasks.stop(task, "blocked")
   Tasks.release(task)
 elseif task.status == "waiting" or task.status == "ready" then
   Tasks.release(task)
 else
-  if run and run.state == "queued" and run.priority ~= task.priority then
+  if run and run.id == task.runId and run.state == "queued" and run.priority ~= task.priority then
     Records.set(run, { priority = task.priority })
     Outbox.issue(run)
   end

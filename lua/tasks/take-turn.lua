@@ -1,8 +1,7 @@
 #!lua flags=allow-oom
 -- @include tasks
 -- Gives an agent task's run its next turn: the unfinished one, or a new one of the inbox and what the task adds.
--- The task adds its `brief` if the agent has not had it, `checkFeedback` if given, and `goOn` if the agent has
--- left no answer and nothing else waits.
+-- The task adds its `brief` unless the agent has had the same one (a changed one after `newBrief`), and a follow-up.
 local run = Runs.fenced()
 if not run or run.stop then return { kind = "fenced" } end
 
@@ -11,9 +10,20 @@ local conversation = Records.load("conversation", task.conversationId)
 local turn = Records.load("turn", conversation.turnId)
 local isNew = turn == nil
 
-local own = { brief = not task.isBriefed and args.brief or nil, followUp = args.checkFeedback }
 local hasMessages, hasNotices = Conversations.hasMessages(conversation), Notices.areWaiting(conversation)
-if task.isBriefed and not own.followUp and not task.answer and (task.lastFailure or not hasMessages) then own.followUp = args.goOn end
+local briefHash = redis.sha1hex(args.brief)
+
+-- A reply to a comment is not the end of the work, so the agent is reminded of the task after one.
+local function followUp()
+  if args.checkFeedback then return args.checkFeedback end
+  if task.briefHash and task.lastFailure then return args.goOn end
+  if task.briefHash ~= briefHash then return nil end
+  if hasMessages then return args.afterMessages end
+  return not task.answer and args.goOn or nil
+end
+
+local own = { followUp = followUp() }
+if task.briefHash ~= briefHash then own.brief = task.briefHash and args.newBrief .. "\n\n" .. args.brief or args.brief end
 
 if isNew and not own.brief and not own.followUp and not hasMessages then
   local spent = hasNotices and Conversations.wakeupsSpent(conversation)
@@ -30,7 +40,7 @@ if hold then return { kind = "held", reason = hold.reason } end
 if isNew then
   turn = Conversations.newTurn(conversation)
   Records.set(turn, { isOfTask = true })
-  Records.set(task, { isBriefed = true, answer = false, lastFailure = false })
+  Records.set(task, { briefHash = briefHash, answer = false, lastFailure = false })
   if args.checkFeedback then Records.add(task, "checkRounds", 1) end
   TurnInput.take(conversation, turn, own)
 end

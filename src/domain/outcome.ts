@@ -1,4 +1,5 @@
 import type { OutcomeKind } from "./run.js";
+import type { GitResult } from "./starting-point.js";
 
 /** How a run ended, as its worker reports it. The store has the last word: see `Settled`. */
 export type Outcome = Completed | Failed | Deferral | Stopped;
@@ -16,7 +17,7 @@ interface Completed extends ProcessEnding {
   answerItemId?: string;
   summary?: string;
   /** What a child task starts from: the pushed commit, or after an empty change what this task started from. */
-  result?: { branch: string; commit: string } | null;
+  result?: GitResult | null;
   publishOutput?: string;
   isEmptyChange?: boolean;
 }

@@ -1,3 +1,4 @@
+import { cutText } from "./cut-text.js";
 import { quote, SYSTEM_MARK } from "./turn-input.js";
 
 // All that Drover itself says to an agent, apart from notices.
@@ -41,6 +42,7 @@ interface Briefing {
   body: string | null;
   check: string | null;
   isGit: boolean;
+  startFrom: { commit: string } | null;
   parents: {
     id: string;
     title: string;
@@ -55,7 +57,7 @@ function describeParents(parents: Briefing["parents"]): string[] {
   if (parents.length === 0) return [];
   const told = parents.slice(0, PARENTS_TOLD).map(({ id, title, summary, result }) => {
     const where = result === null ? "" : `, pushed as ${result.commit} on ${result.branch}`;
-    return `${JSON.stringify(title)} (${id})${where}:\n${quote(summary?.slice(0, 8000) ?? "No summary.")}`;
+    return `${JSON.stringify(title)} (${id})${where}:\n${quote(cutText(summary ?? "No summary.", 8000))}`;
   });
   const more = parents.length > PARENTS_TOLD ? [`And ${parents.length - PARENTS_TOLD} more.`] : [];
   return [
@@ -65,10 +67,19 @@ function describeParents(parents: Briefing["parents"]): string[] {
   ];
 }
 
-export function taskBrief({ id, title, body, check, isGit, parents }: Briefing): string {
+function describeStart({ isGit, parents, startFrom }: Briefing): string[] {
+  if (startFrom !== null) return [`Your workspace starts from ${startFrom.commit}.`];
+  return isGit && parents.some(({ result }) => result !== null)
+    ? ["Drover has merged none of their commits into your workspace. Bring in what you need of them."]
+    : [];
+}
+
+export function taskBrief(briefing: Briefing): string {
+  const { id, title, body, check, isGit, parents } = briefing;
   const rules = [
     `${SYSTEM_MARK} The above is your task (${id}). Nobody is waiting to answer questions: if you cannot go on, call task_block and say why.`,
     ...(check === null ? [] : [`It is finished only when this command passes: ${check}`]),
+    ...describeStart(briefing),
     ...(isGit ? ["Leave your changes in the working tree. Drover commits and pushes them."] : []),
     "Your final answer becomes the task's summary.",
   ];
@@ -76,6 +87,10 @@ export function taskBrief({ id, title, body, check, isGit, parents }: Briefing):
     "\n\n",
   );
 }
+
+export const NEW_BRIEF = `${SYSTEM_MARK} The task was edited. Keep what still fits of your work. It now reads:`;
+
+export const AFTER_MESSAGES = `${SYSTEM_MARK} Take the above into account, and finish the task. Your final answer becomes its summary, so have it cover all of the work.`;
 
 /** For a task whose agent left no answer. */
 export const goOnNote = (lastFailure: string | null): string =>

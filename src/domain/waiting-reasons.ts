@@ -15,11 +15,16 @@ export interface TaskFacts {
   blockedReason: string | null;
   /** A retry's backoff, or a deferral. */
   waitReason: string | null;
+  waitUntil: string | null;
   /** Whether an earlier run has yet to end. */
   isStopping: boolean;
   queuedIn: QueuedIn | null;
   unmet: { first: { id: string; title: string; status: string }[]; count: number } | null;
-  readiness: { hold: { reason: string } | null; fullAt: number | null; msSinceTick: number } | null;
+  readiness: {
+    hold: { reason: string; untilAt: number } | null;
+    fullAt: number | null;
+    msSinceTick: number;
+  } | null;
 }
 
 const DISPATCHER_ABSENT_MS = 10_000;
@@ -42,10 +47,13 @@ function whyWaiting({ unmet }: TaskFacts): string {
   return `Waiting for ${named.join(", ")}${more}.`;
 }
 
-function whyReady({ waitReason, isStopping, isAgent, profile, readiness }: TaskFacts): string {
+const withNextTry = (reason: string, at: string | number): string =>
+  `${reason}${reason.includes("\n") ? "\n" : " "}Next try: ${new Date(at).toISOString().replace(/\.\d+/, "")}.`;
+
+function whyReady({ waitReason, waitUntil, isStopping, isAgent, profile, readiness }: TaskFacts): string {
   if (isStopping) return "Waiting for its previous run to end.";
-  if (waitReason !== null) return waitReason;
-  if (isAgent && readiness?.hold) return readiness.hold.reason;
+  if (waitReason !== null && waitUntil !== null) return withNextTry(waitReason, waitUntil);
+  if (isAgent && readiness?.hold) return withNextTry(readiness.hold.reason, readiness.hold.untilAt);
   if (readiness?.fullAt) return `The profile "${profile}" is at its maxRunning of ${readiness.fullAt}.`;
   if (readiness && readiness.msSinceTick > DISPATCHER_ABSENT_MS)
     return `No dispatcher has run in the last ${formatDuration(DISPATCHER_ABSENT_MS)}. Start one with "drover dispatch", or wait for its next pass.`;

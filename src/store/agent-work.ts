@@ -42,6 +42,15 @@ const taken = z.discriminatedUnion("kind", [
 ]);
 export type Taken = z.infer<typeof taken>;
 
+/** What a task may say to its agent. `lua/tasks/take-turn.lua` chooses among them. */
+interface TaskNotes {
+  brief: string;
+  newBrief: string;
+  goOn: string;
+  afterMessages: string;
+  checkFeedback: string | null;
+}
+
 const turnEnded = z.discriminatedUnion("kind", [
   fenced,
   z.object({ kind: z.literal("ended"), hasMessages: z.boolean() }),
@@ -51,7 +60,7 @@ const turnEnded = z.discriminatedUnion("kind", [
 export interface AgentWorkStore {
   readHistory(conversationId: string): Promise<HistoryEntry[]>;
   record(runId: string, write: number, turnId: string, entries: TurnEntry[]): Promise<Recorded>;
-  takeTurn(runId: string, own: { brief: string; goOn: string; checkFeedback: string | null }): Promise<Taken>;
+  takeTurn(runId: string, own: TaskNotes): Promise<Taken>;
   endTurn(runId: string, turnId: string, outcome: Outcome): Promise<z.infer<typeof turnEnded>>;
   keepAnswer(runId: string, answer: string): Promise<boolean>;
   /** Kills the processes of the run's task, and waits until they have ended or `signal` aborts. */

@@ -64,7 +64,7 @@ const parent = z.object({
   title: z.string(),
   summary: text,
   workspace: json(workspaceSchema),
-  result: maybe(json(z.object({ branch: z.string(), commit: z.string() }))),
+  result: maybe(json(z.object({ branch: z.string(), commit: z.string(), builtOn: listOf(z.string()) }))),
 });
 export type Parent = z.infer<typeof parent>;
 
@@ -73,11 +73,11 @@ const taskWork = z.object({
   owner: taskSettings.extend({
     answer: text,
     lastFailure: text,
-
     outputBytes: count,
   }),
-  /** Both are null for a command. */
+  /** A command runs also if its profile is gone. */
   profile: maybe(json(profileSchema)),
+  /** Null for a command. */
   conversation: maybe(conversation),
   parents: listOf(parent),
 });

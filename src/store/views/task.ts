@@ -34,6 +34,7 @@ const record = taskSettings.extend({
   summary: text,
   blockedReason: text,
   waitReason: text,
+  waitUntil: maybe(time),
   runId: text,
   conversationId: text,
   commit: text,
@@ -60,7 +61,7 @@ const stored = z.object({
   ),
   readiness: maybe(
     z.object({
-      hold: maybe(z.object({ reason: z.string() })),
+      hold: maybe(z.object({ reason: z.string(), untilAt: z.number() })),
       fullAt: maybe(z.number()),
       msSinceTick: z.number(),
     }),
@@ -69,7 +70,8 @@ const stored = z.object({
 
 export const taskView = (redactor: Redactor): z.ZodType<Task> =>
   stored.transform(({ record, runs, comments, changes, ...facts }) => {
-    const { parentIds, failures, waitReason, runId, todosCompleted, todosTotal, ...withUsage } = record;
+    const { parentIds, failures, waitReason, waitUntil, runId, todosCompleted, todosTotal, ...withUsage } =
+      record;
     const { inputTokens, cachedInputTokens, outputTokens, totalTokens, ...task } = withUsage;
     const { status, profile, blockedReason, command, check, publish, workspace } = task;
     return {
@@ -83,6 +85,7 @@ export const taskView = (redactor: Redactor): z.ZodType<Task> =>
         profile,
         blockedReason,
         waitReason,
+        waitUntil,
         isAgent: command === null,
         isStopping: runId !== null,
       }),

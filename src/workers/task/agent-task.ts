@@ -2,7 +2,7 @@ import { toArgv } from "../../domain/command.js";
 import { LIMITS } from "../../domain/limits.js";
 import type { Outcome } from "../../domain/outcome.js";
 import type { Profile } from "../../domain/profile.js";
-import { checkFeedback, goOnNote, taskBrief } from "../../domain/prompts.js";
+import { AFTER_MESSAGES, checkFeedback, goOnNote, NEW_BRIEF, taskBrief } from "../../domain/prompts.js";
 import type { Taken } from "../../store/agent-work.js";
 import type { TurnAssignment } from "../../store/assignments.js";
 import { REPLACED } from "../active-run.js";
@@ -50,8 +50,8 @@ export async function performAgentTask(
 
 /** Finished means: answered, nothing waiting in the inbox, no awaited process running, and the check passed. */
 async function work(taskRun: TaskRun, agent: Agent): Promise<Outcome | { kind: "finished"; answer: string }> {
-  const { context, run, task, parents } = taskRun;
-  const brief = taskBrief({ ...task, isGit: task.workspace.kind === "git", parents });
+  const { context, run, task, parents, startFrom } = taskRun;
+  const brief = taskBrief({ ...task, isGit: task.workspace.kind === "git", parents, startFrom });
   let feedback: string | null = null;
   let isChecked = false;
 
@@ -59,7 +59,9 @@ async function work(taskRun: TaskRun, agent: Agent): Promise<Outcome | { kind: "
     const nudges = run.nudgesSeen;
     const next: Taken = await context.store.agentWork.takeTurn(run.id, {
       brief,
+      newBrief: NEW_BRIEF,
       goOn: goOnNote(task.lastFailure),
+      afterMessages: AFTER_MESSAGES,
       checkFeedback: feedback,
     });
     feedback = null;

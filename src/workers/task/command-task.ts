@@ -1,4 +1,5 @@
 import { toArgv } from "../../domain/command.js";
+import { cutText } from "../../domain/cut-text.js";
 import type { Command } from "../../domain/fields.js";
 import type { Outcome } from "../../domain/outcome.js";
 import { childEnvironment } from "../../host/child-environment.js";
@@ -7,10 +8,31 @@ import { describeResult, explainResult, lastLines } from "../run-command.js";
 import { deliver } from "./deliver.js";
 import { runInTask, type TaskRun } from "./task-run.js";
 
+/** An environment variable holds at most 128 KiB. */
+const PARENTS_BYTES = 100_000;
+
+/** A JSON list of as many parents as fit. */
+function describeParents(parents: TaskRun["parents"]): string {
+  const entries: string[] = [];
+  let bytes = 0;
+  for (const { id, title, summary, result } of parents) {
+    const { branch = null, commit = null } = result ?? {};
+    const entry = JSON.stringify({ id, title, summary: summary && cutText(summary, 2000), branch, commit });
+    bytes += Buffer.byteLength(entry) + 1;
+    if (bytes > PARENTS_BYTES) break;
+    entries.push(entry);
+  }
+  return `[${entries.join(",")}]`;
+}
+
 /** The command, the check and the delivery. A command that has succeeded is not run again for the sake of the other two. */
-export async function performCommandTask(taskRun: TaskRun, command: Command): Promise<Outcome> {
-  const { context, run, task, workspace, output } = taskRun;
-  const env = childEnvironment(context.config.env);
+export async function performCommandTask(
+  taskRun: TaskRun,
+  command: Command,
+  envNames: string[],
+): Promise<Outcome> {
+  const { context, run, task, parents, workspace, output } = taskRun;
+  const env = { ...childEnvironment(context.config.env, envNames), DROVER_PARENTS: describeParents(parents) };
 
   let summary = task.answer;
   if (summary === null) {

@@ -1,6 +1,7 @@
 import { toArgv } from "../../domain/command.js";
 import { cutText } from "../../domain/cut-text.js";
 import type { Outcome } from "../../domain/outcome.js";
+import { resultOnTopOf } from "../../domain/starting-point.js";
 import { publishEnvironment } from "../../host/git/publish-environment.js";
 import { REPLACED } from "../active-run.js";
 import { explainResult } from "../run-command.js";
@@ -26,7 +27,7 @@ export async function deliver(taskRun: TaskRun, summary: string): Promise<Outcom
       return { kind: "completed", summary, isEmptyChange: true, result: startFrom };
     if (pushed.kind === "failed")
       return (await isOwner()) ? { kind: "failed", reason: pushed.reason, keepsAnswer: true } : REPLACED;
-    result = { branch: pushed.branch, commit: pushed.commit };
+    result = resultOnTopOf(startFrom, pushed.branch, pushed.commit);
   }
   if (task.publish === null) return { kind: "completed", summary, result };
 
@@ -34,6 +35,8 @@ export async function deliver(taskRun: TaskRun, summary: string): Promise<Outcom
   const env = {
     ...publishEnvironment(context.config.git, context.config.env),
     DROVER_BRANCH: result?.branch ?? "",
+    DROVER_COMMIT: result?.commit ?? "",
+    DROVER_REPO: task.workspace.kind === "git" ? task.workspace.repo : "",
     DROVER_TITLE: asVariable(task.title),
     DROVER_SUMMARY: asVariable(summary),
   };

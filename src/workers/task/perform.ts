@@ -1,5 +1,5 @@
 import type { Outcome } from "../../domain/outcome.js";
-import type { OpenRequest } from "../../host/workspaces/workspace.js";
+import { startingPoint } from "../../domain/starting-point.js";
 import type { TaskWork } from "../../store/assignments.js";
 import type { ActiveRun } from "../active-run.js";
 import type { WorkerContext } from "../context.js";
@@ -8,16 +8,6 @@ import type { OutputSink } from "../output-sink.js";
 import { performAgentTask } from "./agent-task.js";
 import { performCommandTask } from "./command-task.js";
 
-/** A child with exactly one parent result in its own repository starts from that result. */
-function startingPoint({ owner: { workspace }, parents }: TaskWork): OpenRequest["startFrom"] {
-  const results = parents.flatMap((parent) =>
-    workspace.kind === "git" && parent.workspace.kind === "git" && parent.workspace.repo === workspace.repo
-      ? (parent.result ?? [])
-      : [],
-  );
-  return new Set(results.map(({ commit }) => commit)).size === 1 ? (results[0] ?? null) : null;
-}
-
 export async function performTask(
   context: WorkerContext,
   run: ActiveRun,
@@ -25,14 +15,18 @@ export async function performTask(
   output: OutputSink,
 ): Promise<Outcome> {
   const { owner: task, parents, profile, conversation } = work;
-  const startFrom = startingPoint(work);
+  const startFrom = startingPoint(task.workspace, parents);
   const place = { id: task.id, workspace: task.workspace, startFrom, envNames: profile?.env ?? [], output };
   const liftLimit = run.limitTime(context.clock, task.timeoutMs);
-  return inWorkspace(context, run, place, (workspace) => {
+  let hasBegun = false;
+  const outcome = await inWorkspace(context, run, place, (workspace) => {
+    hasBegun = true;
     const taskRun = { context, run, task, parents, startFrom, workspace, output };
-    if (task.command !== null) return performCommandTask(taskRun, task.command);
+    if (task.command !== null) return performCommandTask(taskRun, task.command, place.envNames);
     if (conversation === null || profile === null)
       throw new Error(`${task.id} has neither a command nor an agent`);
     return performAgentTask(taskRun, conversation.id, profile);
   }).finally(liftLimit);
+  // A clone or a setup that fails says nothing against work that an earlier run finished.
+  return outcome.kind === "failed" && !hasBegun ? { ...outcome, keepsAnswer: true } : outcome;
 }

@@ -1,5 +1,5 @@
 import type { Launch } from "../../agent/runtime.js";
-import type { OpenRequest } from "../../host/workspaces/workspace.js";
+import type { GitResult } from "../../domain/starting-point.js";
 import type { TaskWork } from "../../store/assignments.js";
 import type { ActiveRun } from "../active-run.js";
 import type { WorkerContext } from "../context.js";
@@ -13,7 +13,7 @@ export interface TaskRun {
   run: ActiveRun;
   task: TaskWork["owner"];
   parents: TaskWork["parents"];
-  startFrom: OpenRequest["startFrom"];
+  startFrom: GitResult | null;
   workspace: RunWorkspace;
   output: OutputSink;
 }
