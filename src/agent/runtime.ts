@@ -89,8 +89,10 @@ export type AgentEvent =
     }
   /** Unchecked: the todo normaliser reads it. */
   | { kind: "plan"; steps: unknown }
-  /** Of one model response. */
+  /** Of one model response. It may come before that response's tools have started. */
   | { kind: "usage"; usage: Usage }
+  /** Every call of a response has its result in the history, and the model is about to be asked again. */
+  | { kind: "tools_returned" }
   /** `resultOf` is the `callId` whose `ToolResult` the item really carries, and null if the call was aborted. */
   | { kind: "history_item"; item: HistoryItem; resultOf: string | null }
   /** After compaction. It holds every input that the session was given, summarised or whole. */

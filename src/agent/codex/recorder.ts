@@ -1,7 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { HistoryEntry, HistoryItem } from "../../domain/history.js";
 import type { AgentEvent } from "../runtime.js";
-import { CONTEXT_FULL, isCallOutput, isCodexContext, isInputEcho, withoutReasoning } from "./history.js";
+import {
+  CONTEXT_FULL,
+  isCall,
+  isCallOutput,
+  isCodexContext,
+  isInputEcho,
+  withoutReasoning,
+} from "./history.js";
 import { textOf, type Notification } from "./protocol.js";
 import type { Thread } from "./thread.js";
 
@@ -19,6 +26,7 @@ export class Recorder {
   readonly #emit: (event: AgentEvent) => void;
   readonly #pendingSteers = new Map<string, string>();
   readonly #resultByCallId = new Map<string, string>();
+  readonly #openCallIds = new Set<unknown>();
   #isCompacting = false;
   #hasMissedSomething = false;
 
@@ -79,6 +87,9 @@ export class Recorder {
     if (this.#isCompacting || isCodexContext(item) || isInputEcho(item)) return;
     this.#thread.unprovenHistory?.push({ kind: "item", item });
     this.#emit({ kind: "history_item", item, resultOf: this.#resultOf(item) });
+    if (isCall(item)) this.#openCallIds.add(item.call_id);
+    if (isCallOutput(item) && this.#openCallIds.delete(item.call_id) && this.#openCallIds.size === 0)
+      this.#emit({ kind: "tools_returned" });
   }
 
   /** An interrupt can overtake a result that was sent, and leave Codex's own words in its place. */

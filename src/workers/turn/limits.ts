@@ -13,8 +13,6 @@ export const OVER_TOKENS: Outcome = {
  * model, so that no tool is cut off and an answer that was already paid for is kept.
  */
 export function watchTokenLimits(run: ActiveRun, journal: Journal): (event: AgentEvent) => void {
-  let hasCalledTool = false;
-
   async function stopIfSpent(): Promise<void> {
     const state = await journal.flush();
     if (state?.isOverTokens) run.stop(OVER_TOKENS);
@@ -22,9 +20,6 @@ export function watchTokenLimits(run: ActiveRun, journal: Journal): (event: Agen
   }
 
   return ({ kind }) => {
-    if (kind === "tool_started" || kind === "plan") hasCalledTool = true;
-    if (kind !== "usage") return;
-    if (hasCalledTool) void stopIfSpent();
-    hasCalledTool = false;
+    if (kind === "tools_returned") void stopIfSpent();
   };
 }

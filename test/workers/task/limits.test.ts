@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hang, httpError, say, shell, streamError, usage } from "../../../src/agent/scripted/index.js";
-import { inOrder } from "../../support/agent.js";
+import { inOrder, MODES } from "../../support/agent.js";
 import { outcomesOf } from "../../support/fleet.js";
 import { createBoard, hasEndedRuns } from "./board.js";
 
@@ -77,10 +77,12 @@ test("a task waits while Codex is not signed in, says how to sign in, and does n
   expect(outcomesOf(await board.task(task))).toEqual(["deferred", "completed"]);
 });
 
-test("maxTokens blocks a task between two responses, as no failure, until it is raised", async () => {
+test.for(MODES)("maxTokens blocks a task between responses, as no failure ($mode)", async ({ codeMode }) => {
   const board = await createBoard({
+    codeMode,
     script: ({ toolOutputs, lastUserText }) => {
-      if (toolOutputs.length === 0) return [usage(900, 100), shell("sleep 0.3; echo whole > made")];
+      if (toolOutputs.length === 0)
+        return [usage(900, 100), shell("true"), shell("sleep 0.5; echo whole > made")];
       return lastUserText.includes("may go on now") ? say("Done.") : hang();
     },
   });
@@ -99,6 +101,13 @@ test("maxTokens blocks a task between two responses, as no failure, until it is 
   await board.edit(task, { maxTokens: 5000 });
   await board.act(task, "unblock");
   expect(outcomesOf(await board.task(task))).toEqual(["cancelled", "cancelled", "completed"]);
+});
+
+test("an answer that goes over maxTokens is kept", async () => {
+  const board = await createBoard({ script: inOrder(shell("true"), [usage(900, 100), say("Paid for.")]) });
+  await board.start();
+  const task = await board.addTask({ maxTokens: 500 });
+  expect(await board.task(task)).toMatchObject({ status: "done", summary: "Paid for." });
 });
 
 test("a spent budget defers the profile's agents, as no failure, until its period ends", async () => {
