@@ -132,7 +132,13 @@ export async function createFleet({
       });
       const stop = () => (worker.abandon(), worker.done);
       cleanUps.push(() => stop().catch(() => {}));
-      return { ...worker, stop, home: own.backend.config.home, codexHome: join(root, node, "codex") };
+      return {
+        ...worker,
+        stop,
+        backend: own.backend,
+        home: own.backend.config.home,
+        codexHome: join(root, node, "codex"),
+      };
     },
 
     workOnce: async (options) => (await fleet.startWorker({ ...options, isOnce: true })).done,

@@ -1,0 +1,94 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { hang, plan, say, shell, waitFor } from "../../../src/agent/scripted/index.js";
+import { gate } from "../../support/agent.js";
+import { createFleet } from "../../support/fleet.js";
+import { SETTINGS, startTalk, timesIn, untilFile } from "./talk.js";
+
+const FOUR = ["<one>", "<two>", "<three>", "<four>"];
+const blockingShell = () => shell(untilFile("stop"), { yield_time_ms: 30_000 });
+
+describe.for(SETTINGS)("in $setting", (setting) => {
+  test.for(["interrupt", "queue", "steer"])(
+    "four quick messages under %s all reach the model once, in order",
+    async (busyMode) => {
+      const script = ({ index }) => (index === 0 ? blockingShell() : say("Done."));
+      const talk = await startTalk({ ...setting, script, profile: { busyMode } });
+      await expect.poll(() => talk.eventsOf("tool_started")).toHaveLength(1);
+      const receipts = [];
+      for (const text of FOUR) receipts.push(await talk.tell(text));
+      writeFileSync(join(talk.dir, "stop"), "");
+      expect((await talk.turnOf(receipts.at(-1))).answer).toBe("Done.");
+
+      const turns = await talk.ended();
+      expect(talk.requests.at(-1).userTexts.join().match(/<\w+>/g)).toEqual(FOUR);
+      expect(receipts[0].status).toBe(busyMode === "steer" ? "steered" : "queued");
+      expect(turns[0].status).toBe(busyMode === "interrupt" ? "interrupted" : "completed");
+      if (busyMode === "queue") expect(turns.slice(1)).toMatchObject([{ input: FOUR.join("\n\n") }]);
+      if (busyMode === "steer") expect(turns).toHaveLength(1);
+      if (setting.isTask)
+        expect(await talk.settledTask()).toMatchObject({ status: "done", consecutiveFailures: 0 });
+    },
+  );
+
+  test("a steer while the model's request hangs, then an interrupt, runs in the next turn, once", async () => {
+    const talk = await startTalk(setting, async function* () {
+      yield shell("true");
+      yield [blockingShell(), hang()];
+      yield say("Went left.");
+    });
+    await expect.poll(() => talk.eventsOf("tool_started")).toHaveLength(2);
+    const receipt = await talk.tell("Go left", { busyMode: "steer" });
+    await talk.store.conversations.interrupt(talk.conversation.id);
+    expect(await talk.turnOf(receipt)).toMatchObject({ input: "Go left", answer: "Went left." });
+    expect(await talk.ended(2)).toMatchObject([{ status: "interrupted", answer: null }, {}]);
+    expect(timesIn(talk.requests.at(-1).body, "Go left")).toBe(1);
+  });
+
+  test("todos are whole snapshots with a growing revision, the same live and on a cold load", async () => {
+    const seen = gate();
+    const talk = await startTalk(setting, function* () {
+      yield plan([
+        { step: "Test", status: "in_progress" },
+        { step: "Ship", status: "pending" },
+      ]);
+      yield plan([{ step: "Ship", status: "completed" }]);
+      yield [waitFor(seen.opened), plan([])];
+      yield say("Done.");
+    });
+    const loaded = async () => (await talk.store.conversations.get(talk.conversation.id)).todoState;
+    await expect.poll(() => talk.eventsOf("todo_state")).toHaveLength(2);
+    const [first, second] = await talk.eventsOf("todo_state");
+    expect(first).toMatchObject({ revision: 1, todos: [{ status: "in_progress" }, { content: "Ship" }] });
+    expect(second.todos).toEqual([{ ...first.todos[1], status: "completed" }]);
+    expect(await loaded()).toEqual(second);
+    seen.open();
+    await talk.ended();
+    const cleared = { conversationId: talk.conversation.id, revision: 3, todos: [] };
+    expect([await loaded(), (await talk.eventsOf("todo_state")).at(-1)]).toEqual([cleared, cleared]);
+  });
+});
+
+test("an interrupt with no message blocks a task, and spends no failure", async () => {
+  const talk = await startTalk({ isTask: true, script: hang });
+  await talk.untilRequests(1);
+  await talk.store.conversations.interrupt(talk.conversation.id);
+  expect(await talk.settledTask()).toMatchObject({
+    status: "blocked",
+    consecutiveFailures: 0,
+    summary: null,
+  });
+});
+
+test("an interrupt ends a turn whose workspace's setup hangs", async () => {
+  const fleet = await createFleet();
+  await fleet.startWorker();
+  const path = fleet.folder();
+  const setup = `echo started > ${path}/log; sleep 600`;
+  const conversation = await fleet.addConversation({ workspace: { kind: "scratch", setup } });
+  const receipt = await fleet.send(conversation, "Go");
+  await expect.poll(() => fleet.lines(join(path, "log"))).toEqual(["started"]);
+  await fleet.store.conversations.interrupt(conversation.id);
+  expect((await fleet.turnOf(receipt)).status).toBe("interrupted");
+});
