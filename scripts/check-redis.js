@@ -1,0 +1,32 @@
+// Runs the tests that lean hardest on Redis against each server that Drover supports.
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, dirname } from "node:path";
+import { condaProgram } from "./setup/conda.js";
+import { main, Refusal, run, say } from "./setup/steps.js";
+
+const SERVERS = [
+  ["redis-server=7", "redis-server"],
+  ["redis-server=8", "redis-server"],
+  ["valkey-server=9", "valkey-server"],
+];
+
+/** The scripts, streams, pub/sub, BullMQ, the error replies of an outage, and the private Redis's settings. */
+const TESTS = [
+  "test/store/",
+  "test/api/routes.test.ts",
+  "test/api/outage.test.ts",
+  "test/host/redis/private-redis.test.ts",
+];
+
+await main(async () => {
+  // Vitest passes over a name that matches nothing.
+  const gone = TESTS.find((path) => !existsSync(path));
+  if (gone) throw new Refusal(`${gone} is gone. Correct the list in scripts/check-redis.js.`);
+  for (const [spec, program] of SERVERS) {
+    const server = await condaProgram(spec, program);
+    say(execFileSync(server, ["--version"], { encoding: "utf8" }).trim());
+    const env = { DROVER_REDIS_SERVER: server, PATH: dirname(server) + delimiter + process.env.PATH };
+    await run("node_modules/.bin/vitest", ["run", ...TESTS], env);
+  }
+});
