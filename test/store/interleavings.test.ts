@@ -33,7 +33,8 @@ function createWorld(hand, conversation) {
         id,
       );
       world.sent.push({ id, text, sending });
-      await store.messages.get(id);
+      // A script that Redis has yet to load is overtaken by one that it knows.
+      await expect.poll(() => store.messages.get(id)).toBeDefined();
     },
     spawn: async () =>
       world.processes.length < 5 && world.processes.push(await hand.runProcess(conversation)),
