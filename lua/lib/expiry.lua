@@ -1,4 +1,4 @@
--- @include index words
+-- @include index outbox
 -- Removing ended work. `ended:KIND` scores each record by when it ended. Each `Expiry.KIND` removes one and gives
 -- true, gives false if something still needs it, or gives nil if it did a part and the script's budget is spent.
 local Expiry = { cutoff = now - args.retentionMs, budget = args.budget }
@@ -20,11 +20,11 @@ function Expiry.trimEvents(streamKey, time)
   return kept < EVENTS_AT_ONCE
 end
 
--- A stopped run is still open while it settles, and until its job has met the start check.
+-- A stopped run is open while it settles. One that never started is not waited for: its pool may have no worker.
 local function hasOpenRun(owner)
   for _, id in ipairs(Words.split(owner.runIds)) do
     local run = Records.load("run", id)
-    if run and run.ownerId == owner.id and run.state ~= "ended" then return true end
+    if run and run.ownerId == owner.id and run.state == "running" then return true end
   end
   return false
 end
@@ -32,7 +32,10 @@ end
 local function remove(kind, record)
   for _, id in ipairs(Words.split(record.runIds)) do
     local run = Records.load("run", id)
-    if run and run.ownerId == record.id then Records.delete(run) end
+    if run and run.ownerId == record.id then
+      if run.state == "queued" then Outbox.remove(run) end
+      Records.delete(run)
+    end
   end
   call("ZREM", key("ended", kind), record.id)
   Index.delete(kind, record)
@@ -46,10 +49,19 @@ local function removeProcess(process)
   return remove("process", process)
 end
 
-function Expiry.process(process)
-  for _, kind in ipairs(process.conversationId and { "watch", "completion" } or {}) do
-    if call("HEXISTS", key("notices", process.conversationId), process.id .. " " .. kind) == 1 then return false end
+-- Its agent may yet read it: a notice of it waits, its task is not over, or a turn that knows of its end goes on.
+local function isAwaited(process, conversation)
+  for _, kind in ipairs({ "watch", "completion" }) do
+    if call("HEXISTS", key("notices", conversation.id), process.id .. " " .. kind) == 1 then return true end
   end
+  local turn = Records.load("turn", conversation.turnId)
+  return conversation.taskId and not call("ZSCORE", key("ended", "task"), conversation.taskId)
+    or turn and (tonumber(turn.createdAt) <= tonumber(process.endedAt) or (turn.input or ""):find(process.id, 1, true))
+end
+
+function Expiry.process(process)
+  local conversation = Records.load("conversation", process.conversationId)
+  if conversation and isAwaited(process, conversation) then return false end
   return removeProcess(process)
 end
 

@@ -9,6 +9,8 @@ export interface AgentRuntime {
   open(request: SessionRequest): Promise<{ kind: "opened"; session: Session } | Deferred | Retired>;
   /** How to run `argv` with the sandbox and environment of the agent's own commands. `cwd` is the workspace: start it there. */
   sandboxed(argv: string[], cwd: string, profile: Profile): Launch;
+  /** Deletes what sessions that were killed left on this machine, once it is `ageMs` old. */
+  deleteLeftovers(profile: Profile, ageMs: number): Promise<void>;
 }
 
 export interface Launch {

@@ -13,6 +13,7 @@ export const COMMANDS: CommandModule[] = [
   { names: ["proc"], load: () => import("./commands/proc.js") },
   { names: ["schedule"], load: () => import("./commands/schedule.js") },
   { names: ["approval"], load: () => import("./commands/approval.js") },
+  { names: ["webhook"], load: () => import("./commands/webhook.js") },
   { names: ["status"], load: () => import("./commands/status.js") },
   { names: ["mcp"], load: () => import("./commands/mcp.js") },
   { names: ["login", "doctor"], load: () => import("./commands/setup.js") },

@@ -20,9 +20,8 @@ export async function tidyLane({ config, store, lanes }: Backend, lane: string):
   const ageMs = isOfDeadNode ? Math.min(config.retentionMs, DEAD_NODE_JOBS_MS) : config.retentionMs;
   const states = [
     ...(["completed", "failed"] as const),
-    // No worker is left to notice that such a job stalled.
-    ...(isUnused ? (["active"] as const) : []),
-    ...(isOfDeadNode ? (["wait", "prioritized", "paused"] as const) : []),
+    // No worker is left to take or finish these, and no run waits for them.
+    ...(isUnused ? (["active", "wait", "prioritized", "paused"] as const) : []),
   ];
   const queue = lanes.queue(lane);
   const removed = await Promise.all(states.map((jobState) => queue.clean(ageMs, JOBS_AT_ONCE, jobState)));

@@ -26,7 +26,8 @@ export interface IdempotencyStore {
   release(claim: Claim): Promise<void>;
 }
 
-const KEPT_MS = 86_400_000;
+/** A key lasts for the retention time, but for a day at most, and at least as long as a client goes on trying. */
+const keptMsOf = (retentionMs: number): number => Math.min(Math.max(retentionMs, 60_000), 86_400_000);
 
 /** An answer repeats a record that Redis already holds, and that of an import has megabytes. */
 const COMPRESSED_FROM = 2048;
@@ -49,9 +50,10 @@ const claimed = z.discriminatedUnion("kind", [
 ]);
 const answered = z.object({ earlier: text });
 
-export function createIdempotencyStore({ run }: StoreContext): IdempotencyStore {
+export function createIdempotencyStore({ run }: StoreContext, retentionMs: number): IdempotencyStore {
+  const keptMs = keptMsOf(retentionMs);
   return {
-    claim: (key, fingerprint) => run("idempotency/claim", { key, fingerprint, keptMs: KEPT_MS }, claimed),
+    claim: (key, fingerprint) => run("idempotency/claim", { key, fingerprint, keptMs }, claimed),
     async answer(claim, answer) {
       const { earlier } = await run("idempotency/answer", claim, answered, { blobs: [pack(answer)] });
       return earlier === null ? answer : unpack(earlier);

@@ -120,7 +120,7 @@ export function createStore({ config, log, redactor, duringOutage, addJobs }: St
     fleet: createFleetStore(context),
     events: createEventStore(context),
     overview: createOverview(context),
-    idempotency: createIdempotencyStore(context),
+    idempotency: createIdempotencyStore(context, config.retentionMs),
     schedules: createScheduleStore(context),
     deliveries: createDeliveryStore(context),
     retention: createRetentionStore(context),

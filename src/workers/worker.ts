@@ -11,6 +11,7 @@ import type { Backend } from "../queues/backend.js";
 import { LaneReaders } from "../queues/lane-reader.js";
 import type { WorkerContext } from "./context.js";
 import { deathReportFor, DEATHS } from "./death-report.js";
+import { DiskUpkeep } from "./disk-upkeep.js";
 import { Jobs } from "./jobs.js";
 import { LeaseClock } from "./lease-clock.js";
 import { Lease } from "./lease.js";
@@ -87,6 +88,7 @@ export async function startWorker(
   const context = createContext(backend, id, keeper, settings.concurrency);
   const orphans = new OrphanSweep(context, installationId);
   const jobs = new Jobs(context, orphans);
+  const upkeep = new DiskUpkeep(context);
   const readers = new LaneReaders(config);
   const shift = new Shift(context, identity, isOnce, readers, jobs);
   const lease = new Lease({
@@ -116,6 +118,7 @@ export async function startWorker(
   });
 
   async function leave(): Promise<void> {
+    await withinLeaveTime(upkeep.stop());
     lease.stop();
     unwatch();
     unwatchDeaths();
@@ -135,6 +138,7 @@ export async function startWorker(
     await leave();
     throw error;
   });
+  upkeep.start();
   context.log.info({ event: "worker.joined", node: identity.node, ...settings }, "The worker is taking work");
 
   return {

@@ -68,7 +68,7 @@ test("what could never fire is refused by name, and nothing is stored", async ()
     { title: "A", key: "a", dependsOn: ["b"] },
     { title: "B", key: "b", dependsOn: ["a"] },
   ];
-  for (const [change, words] of [
+  const cases = [
     [{ tz: "Mars/Olympus" }, /tz.*IANA/],
     [{ cron: "0 25 * * *" }, /hour field, "25"/],
     [{ tasks: [{ title: "A", profile: "nobody" }] }, /tasks.0.profile.*"nobody"/],
@@ -77,8 +77,9 @@ test("what could never fire is refused by name, and nothing is stored", async ()
     [{ tasks: null }, /exactly one/],
     [{ tasks: null, message: { text: "Hi", conversationId: "conv_0" } }, /message.conversationId.*conv_0/],
     [{ tasks: null, process: { command: "true", watchPatterns: [{ regex: "(" }] } }, /process.watchPatterns/],
-  ]) {
-    const { status, body } = await post("/v1/schedules", { ...nightly, ...change });
+  ];
+  for (const [change, words] of cases) {
+    const { status, body } = await post("/v1/schedules", Object.assign({}, nightly, change));
     expect({ status, detail: body.detail }).toEqual({ status: 400, detail: expect.stringMatching(words) });
   }
   expect((await client.schedules.list()).items).toEqual([]);

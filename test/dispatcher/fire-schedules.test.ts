@@ -110,11 +110,10 @@ test.for(["tasks/create", "schedules/finish"])(
   "a firing whose dispatcher died before %s is finished by the next, once",
   async (script) => {
     const fleet = await fleetWith(oneTask);
-    const evalsha = Redis.prototype.evalsha;
     const cut = vi.spyOn(Redis.prototype, "evalsha").mockImplementation(function (sha, ...rest) {
       return sha === loadScript(script).sha
         ? Promise.reject(new ReplyError("died"))
-        : evalsha.call(this, sha, ...rest);
+        : this.call("evalsha", sha, ...rest);
     });
     await fleet.dueSince(lastSlot);
     await expect(fleet.dispatchOnce().finally(() => cut.mockRestore())).rejects.toThrow(/died/);

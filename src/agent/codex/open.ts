@@ -70,7 +70,7 @@ async function start(
 
   const markers = { ...spawned.child.markers, DROVER_RUN_ID: runId, [COMMAND_MARKER]: "1" };
   const commandNames = Object.keys(childEnvironment(env, profile.env));
-  const thread = new Thread(connection, request, layered(settings, inheritOnly(commandNames, markers)));
+  const thread = new Thread(connection, request, layered(settings, inheritOnly(commandNames, markers)), env);
   let signIn;
   try {
     signIn = await greetAndSignIn(connection, env);

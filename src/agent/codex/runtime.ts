@@ -1,4 +1,5 @@
 import type { AgentRuntime } from "../runtime.js";
+import { deleteLeftovers } from "./leftovers.js";
 import { openSession, type CodexOptions } from "./open.js";
 import { sandboxedLaunch } from "./sandbox.js";
 
@@ -7,5 +8,6 @@ export function createCodexRuntime(options: CodexOptions): AgentRuntime {
   return {
     open: (request) => openSession(options, request),
     sandboxed: (argv, _cwd, profile) => sandboxedLaunch(argv, profile, options.env),
+    deleteLeftovers: (profile, ageMs) => deleteLeftovers(options, profile, ageMs),
   };
 }

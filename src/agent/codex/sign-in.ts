@@ -27,13 +27,17 @@ export function serverArgv(binary: string, settings: Settings, env: Environment)
   return [binary, "app-server", "--strict-config", ...toFlags(layered(settings, store))];
 }
 
-/** The handshake. It calls no model, so it cannot tell whether a key is valid. */
-export async function greetAndSignIn(connection: Connection, env: Environment): Promise<SignIn> {
+export async function greet(connection: Connection): Promise<void> {
   await connection.request("initialize", {
     clientInfo: { name: "drover", version: "1" },
     capabilities: { experimentalApi: true, optOutNotificationMethods: UNWANTED_NOTIFICATIONS },
   });
   connection.notify("initialized");
+}
+
+/** The handshake. It calls no model, so it cannot tell whether a key is valid. */
+export async function greetAndSignIn(connection: Connection, env: Environment): Promise<SignIn> {
+  await greet(connection);
   const { account, requiresOpenaiAuth } = accountSchema.parse(await connection.request("account/read", {}));
   if (!requiresOpenaiAuth) return "provider";
   const apiKey = apiKeyOf(env);

@@ -3,8 +3,10 @@ import { rm } from "node:fs/promises";
 import { z } from "zod";
 import { historyItemSchema, type HistoryEntry } from "../../domain/history.js";
 import type { SessionRequest } from "../runtime.js";
+import type { Environment } from "./binary.js";
 import type { Connection } from "./connection.js";
 import { hasReasoning, isCodexContext, isContextFull, toInjectedItems } from "./history.js";
+import { markThread, unmarkThread } from "./leftovers.js";
 import { threadStartedSchema } from "./protocol.js";
 import type { Settings } from "./settings.js";
 
@@ -23,6 +25,7 @@ export class Thread {
   unprovenHistory: HistoryEntry[] | null = null;
   readonly #params: Record<string, unknown>;
   readonly #connection: Connection;
+  readonly #env: Environment;
   readonly #rollouts = new Map<string, string | null>();
   #compactionCount = 0;
 
@@ -30,10 +33,12 @@ export class Thread {
     connection: Connection,
     { cwd, profile, instructions, tools }: SessionRequest,
     config: Settings,
+    env: Environment,
   ) {
     const functions = tools.map((tool) => ({ type: "function", ...tool }));
     const namespace = { type: "namespace", name: "drover", description: "Drover's tools.", tools: functions };
     this.#connection = connection;
+    this.#env = env;
     this.#params = {
       cwd,
       config,
@@ -51,6 +56,7 @@ export class Thread {
     this.id = thread.id;
     this.#rollouts.set(thread.id, thread.path);
     this.#compactionCount = 0;
+    await markThread(this.#env, thread.id);
   }
 
   async restore(history: HistoryEntry[]): Promise<void> {
@@ -81,9 +87,10 @@ export class Thread {
 
   /** Redis has the history. Codex's copy is not masked, and would fill the user's Codex home. */
   async delete(): Promise<void> {
-    const deletions = [...this.#rollouts.keys()].map((threadId) =>
-      this.#connection.request("thread/delete", { threadId }, DELETE_DEADLINE_MS),
-    );
+    const deletions = [...this.#rollouts.keys()].map(async (threadId) => {
+      await this.#connection.request("thread/delete", { threadId }, DELETE_DEADLINE_MS);
+      await unmarkThread(this.#env, threadId);
+    });
     await Promise.allSettled(deletions);
   }
 

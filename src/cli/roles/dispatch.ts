@@ -2,6 +2,7 @@ import { z } from "zod";
 import { dispatchOnce, startDispatcher } from "../../dispatcher/dispatcher.js";
 import { durationSchema } from "../../domain/duration.js";
 import { Refusal } from "../../domain/refusal.js";
+import { registerSchedules } from "../../queues/schedule-file.js";
 import { parseFlags } from "./parse-flags.js";
 import { runRole, type Role } from "./role.js";
 import { aborted } from "./stop-signals.js";
@@ -26,6 +27,8 @@ async function passOnce(role: Role): Promise<void> {
 async function stay(role: Role): Promise<void> {
   const backend = role.connect("wait");
   if ((await role.open(backend, "update")) === null) return;
+  // Here a bad schedule stops the start, where the duty could only log it.
+  await registerSchedules(backend);
   const dispatcher = startDispatcher(backend);
   role.atEnd(() => dispatcher.stop());
   role.log.info({ event: "dispatcher.started" }, "The dispatcher is running");

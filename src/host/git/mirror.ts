@@ -54,8 +54,7 @@ export function usingMirror<Result>(
     if (!(await isPresent(join(gitDir, "HEAD")))) {
       await makeGitDir(gitDir, { config: CONFIG, branch: "unborn", mirror: null });
     }
-    await utimes(join(gitDir, "HEAD"), new Date(), new Date());
-    return work();
+    return work().finally(() => utimes(join(gitDir, "HEAD"), new Date(), new Date()));
   });
 }
 

@@ -1,40 +1,46 @@
-import { lstat } from "node:fs/promises";
-import { join } from "node:path";
-import { mirrorPath } from "../git/mirror.js";
-import { copiesOf, type NodeSettings, placeOf, readCopy } from "./copy.js";
+import { lstat, readFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { copiesOf } from "./copy.js";
 import { discard, ifPresent, namesIn, removeTree, trashOf } from "./disk.js";
 import { locksOf, withLock } from "./lock.js";
 import { setupMarksOf } from "./open-dir.js";
 
-const DAY_MS = 24 * 60 * 60 * 1000;
-const MIRROR_IDLE_MS = 30 * DAY_MS;
-const SETUP_MARK_IDLE_MS = 365 * DAY_MS;
+/** Longer than any lock is held. */
+const LOCK_IDLE_MS = 30 * 24 * 60 * 60 * 1000;
 
-export async function listCopies(home: string): Promise<string[]> {
-  return (await namesIn(copiesOf(home))).filter((name) => /^\w[\w.-]*$/.test(name));
+const idsIn = async (folder: string): Promise<string[]> =>
+  (await namesIn(folder)).filter((name) => /^\w[\w.-]*$/.test(name));
+
+export async function listIdle(home: string, idleMs: number): Promise<string[]> {
+  const idle: string[] = [];
+  for (const folder of [copiesOf(home), setupMarksOf(home)])
+    for (const id of await idsIn(folder)) if (await isOlder(join(folder, id), idleMs)) idle.push(id);
+  return idle;
 }
 
 /** Deletes what belongs to no workspace: idle mirrors, and what killed workers left. */
-export async function prune(node: NodeSettings): Promise<void> {
-  const { home } = node;
+export async function prune(home: string, idleMs: number): Promise<void> {
   for (const name of await namesIn(join(home, "mirrors"))) {
     const mirror = join(home, "mirrors", name);
     // Every use touches HEAD under the lock, so a copy that is still being made keeps its mirror.
-    const isIdle = (): Promise<boolean> => isOlder(join(mirror, "HEAD"), MIRROR_IDLE_MS);
+    const isIdle = (): Promise<boolean> => isOlder(join(mirror, "HEAD"), idleMs);
     if (!(await isIdle())) continue;
     await withLock(home, mirror, undefined, async () => {
-      if ((await isIdle()) && !(await isBorrowed(node, mirror))) await discard(home, mirror);
+      if ((await isIdle()) && !(await isBorrowed(home, mirror))) await discard(home, mirror);
     });
   }
-  await removeOlder(setupMarksOf(home), SETUP_MARK_IDLE_MS);
-  await removeOlder(locksOf(home), MIRROR_IDLE_MS);
+  await removeOlder(locksOf(home), LOCK_IDLE_MS);
   await removeOlder(trashOf(home), 0);
 }
 
-async function isBorrowed(node: NodeSettings, mirror: string): Promise<boolean> {
-  for (const id of await listCopies(node.home)) {
-    const repo = (await readCopy(placeOf(node, id)))?.repo;
-    if (repo && mirrorPath(node.home, repo) === mirror) return true;
+/** Asks git's own files, since a copy has no record until its `setup` has run. */
+async function isBorrowed(home: string, mirror: string): Promise<boolean> {
+  for (const id of await idsIn(copiesOf(home))) {
+    const root = join(copiesOf(home), id);
+    for (const gitDir of (await namesIn(root)).filter((name) => name.startsWith("git-"))) {
+      const lender = await ifPresent(readFile(join(root, gitDir, "objects/info/alternates"), "utf8"));
+      if (lender?.includes(basename(mirror))) return true;
+    }
   }
   return false;
 }

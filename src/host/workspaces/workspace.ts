@@ -6,11 +6,12 @@ import type { RunSpawn } from "../keeper/child.js";
 export interface Workspaces {
   /** Reuses the folder if it is at the latest checkpoint, and else makes or restores it. */
   open(request: OpenRequest): Promise<Opened>;
-  /** The ids that have a folder here, apart from `dir` workspaces, which are the user's. */
-  list(): Promise<string[]>;
+  /** The ids that have had a folder or a record of `setup` here, unchanged, for at least `idleMs`. */
+  list(idleMs?: number): Promise<string[]>;
+  /** A `dir` is the user's, and stays. */
   remove(id: string): Promise<void>;
-  /** Deletes mirrors that have long been idle, and what killed workers left. Call it after a round of `remove`. */
-  prune(): Promise<void>;
+  /** Deletes mirrors that have been idle for `idleMs`, and what killed workers left. Call it after a round of `remove`. */
+  prune(idleMs: number): Promise<void>;
 }
 
 export interface OpenRequest {

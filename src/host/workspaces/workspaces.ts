@@ -6,7 +6,7 @@ import { failureOf } from "./failure.js";
 import { withLock } from "./lock.js";
 import { openCopy } from "./open-copy.js";
 import { openDir, setupMarksOf } from "./open-dir.js";
-import { listCopies, prune } from "./prune.js";
+import { listIdle, prune } from "./prune.js";
 import type { Workspaces } from "./workspace.js";
 
 export function createWorkspaces(options: NodeSettings): Workspaces {
@@ -23,12 +23,12 @@ export function createWorkspaces(options: NodeSettings): Workspaces {
         return failureOf(node, error, signal);
       }
     },
-    list: () => listCopies(home),
+    list: (idleMs = 0) => listIdle(home, idleMs),
     async remove(id) {
       const { root } = placeOf(node, id);
       await withLock(home, root, undefined, () => discard(home, root));
       await rm(join(setupMarksOf(home), id), { force: true });
     },
-    prune: () => prune(node),
+    prune: (idleMs) => prune(home, idleMs),
   };
 }

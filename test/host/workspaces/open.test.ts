@@ -204,7 +204,7 @@ test("a mirror is pruned only when it is idle and no workspace borrows from it",
   const mirror = mirrorPath(node.home, remote.repo);
   const survives = async (usedAt) => {
     utimesSync(join(mirror, "HEAD"), usedAt, usedAt);
-    await node.workspaces.prune();
+    await node.workspaces.prune(60_000);
     return existsSync(mirror);
   };
   await node.open(remote.workspace);

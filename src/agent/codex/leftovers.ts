@@ -1,0 +1,67 @@
+import { mkdir, readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Profile } from "../../domain/profile.js";
+import { findBinary, type Environment } from "./binary.js";
+import { CodexRefusal, Connection } from "./connection.js";
+import { codexEnvironment } from "./environment.js";
+import { codexHome } from "./home.js";
+import type { CodexOptions } from "./open.js";
+import { profileSettings } from "./settings.js";
+import { greet, serverArgv } from "./sign-in.js";
+
+// A Codex that is killed leaves its thread in its home, among the user's own. So each of Drover's threads has a mark
+// there until it has been deleted.
+
+const marksOf = (env: Environment): string => join(codexHome(env), "drover-threads");
+
+export async function markThread(env: Environment, threadId: string): Promise<void> {
+  await mkdir(marksOf(env), { recursive: true });
+  await writeFile(join(marksOf(env), threadId), "");
+}
+
+export const unmarkThread = (env: Environment, threadId: string): Promise<void> =>
+  rm(join(marksOf(env), threadId), { force: true });
+
+async function markedBefore(env: Environment, timeMs: number): Promise<string[]> {
+  const ids = await readdir(marksOf(env)).catch(() => []);
+  const marks = await Promise.all(ids.map((id) => stat(join(marksOf(env), id)).catch(() => null)));
+  return ids.filter((_, index) => (marks[index]?.mtimeMs ?? Infinity) < timeMs);
+}
+
+/** Deletes Drover's threads that are older than `ageMs`. Codex refuses for one that a session still has. */
+export async function deleteLeftovers(
+  { spawner, clock, env }: CodexOptions,
+  profile: Profile,
+  ageMs: number,
+): Promise<void> {
+  const threadIds = await markedBefore(env, Date.now() - ageMs);
+  const binary = threadIds.length > 0 ? findBinary(profile, env) : null;
+  if (binary === null) return;
+
+  const connection = new Connection(clock);
+  const argv = serverArgv(binary, profileSettings(profile), env);
+  const launch = { runId: "upkeep", argv, cwd: tmpdir(), env: codexEnvironment(env, profile) };
+  try {
+    const spawned = await connection.start(spawner, launch);
+    if (spawned.kind === "not_started") throw new Error(`Codex could not start: ${spawned.reason}`);
+    await greet(connection);
+    for (const threadId of threadIds) {
+      if (await deleteThread(connection, threadId)) await unmarkThread(env, threadId);
+      else await utimes(join(marksOf(env), threadId), new Date(), new Date()).catch(() => {});
+    }
+  } finally {
+    await connection.kill();
+  }
+}
+
+/** Says whether it is gone. */
+async function deleteThread(connection: Connection, threadId: string): Promise<boolean> {
+  try {
+    await connection.request("thread/delete", { threadId });
+    return true;
+  } catch (error) {
+    if (!(error instanceof CodexRefusal)) throw error;
+    return error.message.startsWith("no rollout found");
+  }
+}
