@@ -1,7 +1,7 @@
 -- @include inbox processes ready
 -- A task's moves between statuses. `unmet:TASK` holds its parents that are not done, and `children:TASK` the reverse.
 local Tasks = {}
-local CHANGES_KEPT = 100
+local CHANGES_KEPT, UNMET_ANNOUNCED = 100, 50
 
 function Tasks.announce(task, type)
   Records.set(task, { revision = count(task.revision) + 1, updatedAt = now })
@@ -68,7 +68,8 @@ function Tasks.complete(task)
   Tasks.close(task, "done")
   for _, childId in ipairs(call("SMEMBERS", key("children", task.id))) do
     call("SREM", key("unmet", childId), task.id)
-    local child = Records.load("task", childId)
+    -- A child's record names all its parents, so announcing it after each of thousands would cost their square.
+    local child = call("SCARD", key("unmet", childId)) <= UNMET_ANNOUNCED and Records.load("task", childId)
     if child and child.status == "waiting" then Tasks.release(child) end
   end
 end

@@ -31,8 +31,10 @@ end
 local refusal = placement.profile and Profiles.refuseUnknown(placement.profile)
 if refusal then return refusal end
 
+-- One walk serves all the parents: what an earlier one reached does not lead to this task.
+local seen = {}
 local function descendsFromTask(start)
-  local pending, seen = { start.id }, {}
+  local pending = { start.id }
   while #pending > 0 do
     local id = table.remove(pending)
     if id == task.id then return true end

@@ -2,7 +2,9 @@ import type { FastifyRequest, FastifySchemaCompiler } from "fastify";
 import type { z } from "zod";
 import { describePath, joinProblems, listProblems } from "../domain/issues.js";
 import { messageOf, Refusal } from "../domain/refusal.js";
+import { partOf } from "../domain/schema-parts.js";
 import type { Api } from "./context.js";
+import { MOST_FIELDS } from "./problems.js";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -24,9 +26,12 @@ async function parseBody({ headers }: FastifyRequest, body: Buffer): Promise<unk
 }
 
 function refusalOf(error: z.ZodError, schema: z.ZodType, input: unknown, part?: string): Refusal {
-  const problems = listProblems(error, { schema, input });
+  if (part === "params") {
+    const given = JSON.stringify(String(partOf(input, error.issues[0]?.path[0] ?? "")).slice(0, 100));
+    return new Refusal("not_found", `Nothing has the id ${given}. Take one from a list, in full.`);
+  }
+  const problems = listProblems({ issues: error.issues.slice(0, MOST_FIELDS) }, { schema, input });
   const detail = joinProblems(problems.map(({ text }) => text));
-  if (part === "params") return new Refusal("not_found", `There is nothing at this address: its ${detail}.`);
   const fields = problems.map(({ path, text }) => ({
     field: path.join("."),
     message: path.length > 0 ? text.slice(describePath(path).length + 1) : text,

@@ -27,7 +27,7 @@ const STATUS_OF: Record<RefusalKind, number> = {
   unavailable: 503,
 };
 
-const MOST_FIELDS = 1000;
+export const MOST_FIELDS = 1000;
 const DISCARD_MS = 2000;
 
 function problemText(status: number, detail: string, fields: FieldProblem[] = []): string {

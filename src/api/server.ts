@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import { fileURLToPath } from "node:url";
 import { fastify } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
@@ -88,11 +89,20 @@ export async function startServer(
   const streams = new Streams(backend.store.changes, backend.log, heartbeatMs);
   const api = await buildApi({ ...backend, holds, streams }, webRoot);
 
+  const sockets = new Set<Socket>();
+  api.server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
+
+  /** Node does not count as idle a connection that a browser has opened in advance. */
+  function closeIdleConnections(): void {
+    api.server.closeIdleConnections();
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  }
+
   async function close(): Promise<void> {
     holds.close();
     streams.close();
     // Node closes only the connections that are idle at this moment.
-    const sweep = setInterval(() => api.server.closeIdleConnections(), CLOSE_SWEEP_MS);
+    const sweep = setInterval(closeIdleConnections, CLOSE_SWEEP_MS);
     const deadline = setTimeout(() => api.server.closeAllConnections(), CLOSE_GRACE_MS);
     await Promise.all([api.close(), webhooks.stop()]);
     clearInterval(sweep);

@@ -7,6 +7,7 @@ import { plain } from "./terminal/text.js";
 export const EXIT = { done: 0, failed: 1, usage: 2, stateChanged: 79, interrupted: 130 } as const;
 
 const FLAG_OF_FIELD: Record<string, string> = {
+  regex: "watchRegex",
   path: "dir",
   conversationId: "conversation",
   notifyOnComplete: "notify",

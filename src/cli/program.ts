@@ -10,13 +10,17 @@ Start here:
 
 Exit codes: 0 done, 1 the work failed or is incomplete, 2 usage or configuration.`;
 
+/** Commander's own words name the fault, and these the likely cause. */
+const withRemedy = (text: string): string =>
+  text.includes("too many arguments") ? `${text}Put quotes around text that has spaces.\n` : text;
+
 export async function buildProgram(firstWord: string | undefined): Promise<Command> {
   const program = new Command("drover")
     .description("Runs coding agents, commands and tasks as durable background work.")
     .version(VERSION)
     .enablePositionalOptions()
     .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(plain(text)) })
+    .configureOutput({ outputError: (text, write) => write(plain(withRemedy(text))) })
     .showHelpAfterError("Add --help to see how it is used.")
     .addHelpText("after", FOOTER);
   const named = COMMANDS.filter(({ names }) => names.includes(firstWord ?? ""));

@@ -9,6 +9,7 @@ import { followLog, waitUntil, type FollowOptions, type WaitOptions } from "./wa
 
 export interface TaskQuery extends PageQuery<TaskStatus> {
   board?: string;
+  key?: string;
 }
 
 export interface TaskImport {

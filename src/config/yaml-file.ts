@@ -10,6 +10,9 @@ export interface YamlFile {
   lineOf(path: PropertyKey[]): number;
 }
 
+/** Every task of a full import may use an anchor. Anchors that multiply each other are still refused. */
+const MOST_ALIASES = 100_000;
+
 export const readYamlFile = (file: string): YamlFile => parseYaml(readText(file), file);
 
 export function parseYaml(written: string, file: string, options: SchemaOptions = {}): YamlFile {
@@ -33,7 +36,8 @@ export function parseYaml(written: string, file: string, options: SchemaOptions 
   if (faults.length > 0)
     throw new Refusal("invalid", joinProblems(faults.map(({ at, fix }) => `${file}:${lineAt(at)}: ${fix}`)));
   try {
-    return { value: document.toJS(), lineOf: (path) => lineAt(offsetOf(document, path)) };
+    const value: unknown = document.toJS({ maxAliasCount: MOST_ALIASES });
+    return { value, lineOf: (path) => lineAt(offsetOf(document, path)) };
   } catch (error) {
     throw new Refusal("invalid", `${file}: ${messageOf(error)}. Quote a value that starts with *.`);
   }

@@ -18,6 +18,8 @@ export interface Problem {
 }
 
 const MOST_LINES = 20;
+/** Of one object. Each costs a search for the key that was meant. */
+const MOST_UNKNOWN_KEYS = 100;
 const IS_ZODS_OWN = /^(Invalid|Too (big|small)|Unrecognized)/;
 const TYPE_NAMES: Record<string, string> = {
   string: "text",
@@ -49,7 +51,9 @@ export function listProblems(error: { issues: Issue[] }, parsed: Parsed = {}): P
       forms = partsOf(forms, key).flatMap((part) => formsOf(part, value));
     }
     if (issue.code === "unrecognized_keys")
-      return issue.keys.map((key) => problem([...issue.path, key], unknownKey(key, keysOf(forms))));
+      return issue.keys
+        .slice(0, MOST_UNKNOWN_KEYS)
+        .map((key) => problem([...issue.path, key], unknownKey(key, keysOf(forms))));
 
     const isMissing =
       parsed.input === undefined ? issue.message.endsWith("received undefined") : value === undefined;

@@ -44,6 +44,8 @@ export interface TaskStore extends Reader<Task> {
   edit(id: string, edit: TaskEditRequest): Promise<Task>;
   act(id: string, action: TaskAction, request?: ActionRequest, origin?: Origin): Promise<Task>;
   comment(id: string, comment: { text: string; author: string | null }, origin?: Origin): Promise<Task>;
+  /** The task with this key on `board`, or those on any board. */
+  withKey(key: string, board?: string): Promise<Task[]>;
   readLog: ReadLog;
   readDiff(id: string): Promise<Diff>;
   readGraph(id: string): Promise<TaskGraph>;
@@ -144,6 +146,15 @@ export function createTaskStore(context: StoreContext): TaskStore {
     },
 
     readGraph: (id) => readTaskGraph(context, reader, id),
+
+    async withKey(key, board) {
+      const ids = await link.send(async (redis) => {
+        const boards = board ? [board] : await redis.smembers(link.key("boards"));
+        const names = boards.toSorted().map((name) => `${name} ${key}`);
+        return names.length > 0 ? redis.hmget(link.key("task-keys"), ...names) : [];
+      });
+      return reader.getMany(ids.flatMap((id) => id ?? []));
+    },
 
     async readDiff(id) {
       const { workspace } = await reader.get(id);

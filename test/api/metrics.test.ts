@@ -34,12 +34,9 @@ test("metrics count demand, times, outcomes, retirements and suppressed notices"
     notices_suppressed_total: 0,
   });
 
+  const conversation = await fleet.addConversation();
   await fleet.start();
-  await Promise.all([
-    fleet.task(task),
-    fleet.process(process),
-    fleet.ask(await fleet.addConversation(), "Go"),
-  ]);
+  await Promise.all([fleet.task(task), fleet.process(process), fleet.ask(conversation, "Go")]);
   const after = await scrape();
   expect(after).toMatchObject({
     'demand{pool="default"}': 0,

@@ -103,6 +103,8 @@ test("in a terminal, a pasted message is one, and a steer joins the running turn
   await chat.shows("steered");
   steered.open();
   await chat.shows('● ["one\\ntwo","three"]');
+  chat.type("/help\r");
+  await chat.shows("/exit leaves");
   chat.type(CTRL_D);
   expect(await chat.exited).toBe(0);
   expect((await client.turns.list()).items).toHaveLength(1);

@@ -32,6 +32,7 @@ test("an agent's task shows progress on stderr and its result on stdout, and goe
   const repo = fleet.folder();
   const git = (words, input) => execa("git", ["-C", repo, ...words.split(" ")], { input });
   await git("init -q");
+  writeFileSync(join(repo, "draft"), "");
   await git("-c user.name=Test -c user.email=test@localhost commit -q --allow-empty -m Start");
 
   const added = await drover([
@@ -49,7 +50,9 @@ test("an agent's task shows progress on stderr and its result on stdout, and goe
   expect(added).toMatchObject({
     exitCode: 0,
     stdout: `Added a greeting.\n\n  branch  drover/${id}\n  commit  ${commit}\n`,
-    stderr: expect.stringMatching(/│ Writing it.\n.*\$ echo hi > hi.txt.*awaits review/s),
+    stderr: expect.stringMatching(
+      /uncommitted changes.*│ Writing it.\n.*\$ echo hi > hi.txt.*awaits review/s,
+    ),
   });
   await git("apply", (await drover(["task", "diff", id])).stdout);
   expect(fleet.lines(join(repo, "hi.txt"))).toEqual(["hi"]);
@@ -83,13 +86,24 @@ test("each flag of task add reaches its field", async () => {
 
 test("a task is edited, commented on, assigned, blocked and archived", async () => {
   const { ok, drover, client } = await drive({ workers: 0, profiles: { careful: {} } });
-  const { id } = await client.tasks.create({ title: "Old", check: "true", hold: true });
+  const { id } = await client.tasks.create({
+    title: "Old",
+    key: "old",
+    board: "ops",
+    check: "true",
+    hold: true,
+  });
   await ok("task", "edit", id, "--title", "New \x1b[2Jtitle", "--clear", "check");
-  await ok("task", "comment", id, "Mind the gap");
+  await ok("task", "comment", "old", "Mind the gap");
   await ok("task", "assign", id, "careful");
   expect(await ok("task", "unblock", id)).toBe(`${id}  ready  New title`);
   await ok("task", "block", id, "Not today");
   expect(await ok("task", "list")).toMatch(/blocked .* New title · Not today$/);
+  await client.tasks.create({ title: "Namesake", key: "old" });
+  expect(await drover(["task", "archive", "old"])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining(`${id} on ops`),
+  });
   await ok("task", "archive", id);
   expect(await client.tasks.get(id)).toMatchObject({
     check: null,

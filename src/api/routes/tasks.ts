@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { nameSchema } from "../../domain/fields.js";
+import { labelSchema, nameSchema } from "../../domain/fields.js";
 import { LIMITS } from "../../domain/limits.js";
 import { pageOf } from "../../domain/page.js";
 import { logSchema } from "../../domain/process.js";
@@ -20,6 +20,7 @@ const listQuery = z.strictObject({
   ...paging,
   status: taskStatusSchema.optional(),
   board: nameSchema.optional(),
+  key: labelSchema.optional().describe("Gives at most one task of each board, on one page"),
 });
 
 /** Counted before any task is looked at, so that the refusal is quick. */
@@ -76,7 +77,11 @@ export const taskRoutes: Routes = (api, { store: { tasks }, holds }) => {
   api.get(
     "/tasks",
     { schema: { summary: "List tasks", querystring: listQuery, response: { 200: pageOf(taskSchema) } } },
-    ({ query: { board, ...query } }) => tasks.list({ ...query, scope: board }),
+    async ({ query: { board, key, ...query } }) => {
+      if (key === undefined) return tasks.list({ ...query, scope: board });
+      const found = await tasks.withKey(key, board);
+      return { items: found.filter(({ status }) => status === (query.status ?? status)), nextCursor: null };
+    },
   );
 
   api.get(

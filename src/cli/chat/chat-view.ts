@@ -30,6 +30,8 @@ export class ChatView {
   /** Messages that no turn has finished with. */
   readonly #unanswered = new Set<string>();
   #hasTurn = false;
+  /** Whether the todos were left by a turn that has ended. */
+  #areTodosOld = false;
   #waitingReason: string | null = null;
 
   constructor(
@@ -75,6 +77,9 @@ export class ChatView {
       this.approvals = event.data.status === "pending" ? [...others, event.data] : others;
     }
     const lines = this.#activity.take(event);
+    if (event.type === "todo_state" || event.type === "turn_ended")
+      this.#areTodosOld = event.type === "turn_ended";
+    if (event.type === "notice" && lines.length > 0) return ["", ...lines];
     if (event.type !== "turn_started" && event.type !== "turn_ended") return lines;
     this.#hasTurn = !hasTurnEnded(event.data);
     this.#waitingReason = null;
@@ -115,10 +120,11 @@ export class ChatView {
 
   /** A long list is shown from just before its first open item, so that it fits on the screen. */
   #todoWindow(): string[] {
-    const lines = this.#activity.todoLines(this.isBusy);
-    if (lines.length <= TODO_LINES) return lines;
+    const lines = this.#activity.todoLines(this.isBusy && !this.#areTodosOld);
     const todos = this.#activity.todoState?.todos ?? [];
     const open = todos.findIndex(({ status }) => status === "in_progress" || status === "pending");
+    if (open === -1 && this.#areTodosOld && this.isBusy) return [];
+    if (lines.length <= TODO_LINES) return lines;
     const start = Math.min(Math.max(open - 1, 0), lines.length - TODO_LINES);
     const rest = stdout.paint("dim", `      and ${lines.length - TODO_LINES} more`);
     return [...lines.slice(start, start + TODO_LINES), rest];

@@ -14,6 +14,11 @@ import { LiveScreen, plainScreen, type Screen, type ScreenListener } from "./scr
 /** How much of an earlier conversation is shown on coming back to it. */
 const REPLAYED_LINES = 200;
 
+const HELP = [
+  "  Enter sends, also while the agent works. \\ then Enter starts a new line.",
+  "  Ctrl-C interrupts the turn. Ctrl-D or /exit leaves, and the agent works on.",
+];
+
 function decisionOf(text: string): Decision | null {
   if (/^(y|yes|allow)$/i.test(text.trim())) return "allow";
   return /^(n|no|deny)$/i.test(text.trim()) ? "deny" : null;
@@ -67,6 +72,9 @@ class Chat implements ScreenListener {
 
   onText(text: string): void {
     if (text.trim() === "") return;
+    if (this.#screen.isLive && /^\/(exit|quit)\s*$/.test(text)) return this.#stop.abort();
+    if (this.#screen.isLive && /^\/help\s*$/.test(text))
+      return this.#draw(HELP.map((line) => stdout.paint("dim", line)));
     const [asked] = this.#view.approvals;
     const decision = decisionOf(text);
     const { author } = this.flags;
@@ -155,7 +163,7 @@ class Chat implements ScreenListener {
 
 export async function converse(client: Client, conversation: Conversation, flags: SendFlags): Promise<void> {
   const { id, workspace } = conversation;
-  hint(`${id} · in ${oneLine(describeWorkspace(workspace))}`);
+  hint(`${id} · in ${oneLine(describeWorkspace(workspace))}${process.stdin.isTTY ? " · /help" : ""}`);
   const chat = new Chat(client, id, flags);
   await chat.run();
   hint(`\n${chat.isBusy() ? "The agent works on. " : ""}Come back with: drover chat ${id}`);

@@ -10,6 +10,7 @@ import { badge, dim, table } from "../terminal/layout.js";
 import { relativeTime } from "../terminal/text.js";
 import { describeWorkspace } from "../views/run.js";
 import { withWorkspaceFlags, workspaceOf, type WorkspaceFlags } from "../workspace-flags.js";
+import { warnOfWorkspace } from "../workspace-warning.js";
 
 const BUSY_MODES: BusyMode[] = ["interrupt", "queue", "steer"];
 
@@ -26,10 +27,16 @@ interface ChatFlags extends WorkspaceFlags, ListFlags {
 
 const SET_AT_START = ["dir", "repo", "ref", "branch", "setup", "title", "key", "profile", "pool"] as const;
 
-function open(client: Client, id: string | undefined, flags: ChatFlags): Promise<Conversation> {
+async function open(client: Client, id: string | undefined, flags: ChatFlags): Promise<Conversation> {
   const { title, key, profile, pool } = flags;
   if (id === undefined) {
-    return client.conversations.create({ title, key, profile, pool, workspace: workspaceOf(flags) });
+    const workspace = workspaceOf(flags);
+    if (workspace) await warnOfWorkspace(workspace);
+    return client.conversations.create({ title, key, profile, pool, workspace });
+  }
+  if (!id.startsWith("conv_")) {
+    const fix = 'Send a message with -m "TEXT", go on by key with --key, or see the ids with --list.';
+    throw new Refusal("invalid", `${JSON.stringify(id)} is not the id of a conversation. ${fix}`);
   }
   const late = SET_AT_START.find((name) => flags[name] !== undefined);
   if (late)

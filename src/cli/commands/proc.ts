@@ -37,6 +37,11 @@ function addVariable(text: string, earlier: Record<string, string> = {}): Record
 
 async function run(words: string[], flags: RunFlags): Promise<void> {
   const { env, timeout, conversation, restartable, pty, pool } = flags;
+  if (conversation === undefined && (flags.notify ?? flags.watch ?? flags.watchRegex))
+    throw new Refusal(
+      "invalid",
+      "--notify and --watch tell an agent, so they need --conversation. If the flag is the command's own, put -- before the command.",
+    );
   // A conversation's process belongs in that conversation's workspace.
   const cwd = flags.cwd ?? (conversation === undefined ? "." : undefined);
   const client = connect();
@@ -72,6 +77,7 @@ export function register(program: Command): void {
 
   clientCommand(proc, "run <command...>", "Run a command on a worker, and print its id")
     .usage("[options] -- <command...>")
+    .showHelpAfterError("Put -- before the command, as in: drover proc run --wait -- ls -l")
     .option("--wait", "stream its output, and exit by its result")
     .option("--cwd <path>", "where it runs (default: this folder, or the conversation's workspace)")
     .option("--env <name=value>", "set a variable; a name alone passes yours on (repeatable)", addVariable)

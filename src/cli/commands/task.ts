@@ -10,10 +10,14 @@ import { addLogCommand } from "../follow/log.js";
 import type { ImportFlags } from "../import/import-tasks.js";
 import { showList, withListFlags, type ListFlags } from "../listing.js";
 import { hint, show, stdout, type JsonFlag } from "../terminal/output.js";
+import { oneLine } from "../terminal/text.js";
+import { describeWorkspace } from "../views/run.js";
 import { diffLines, taskLine, taskPage, taskTable } from "../views/task.js";
 import { workspaceOf, type WorkspaceFlags } from "../workspace-flags.js";
+import { warnOfWorkspace } from "../workspace-warning.js";
 import { addTaskActions } from "./task-actions.js";
 import { taskFieldsOf, withTaskFields, type TaskFieldFlags } from "./task-fields.js";
+import { acceptTaskKeys } from "./task-reference.js";
 
 const STATUSES: TaskStatus[] = [
   "backlog",
@@ -57,8 +61,9 @@ async function add(title: string, flags: AddFlags): Promise<void> {
   const { hold, key, board } = flags;
   const client = connect();
   const task = await client.tasks.create({ title, hold, key, board, ...(await taskFieldsOf(flags)) });
+  await warnOfWorkspace(task.workspace);
   if (!flags.wait) return show(flags, task, ({ id }) => [id]);
-  if (!flags.json) hint(`Added ${task.id}`);
+  if (!flags.json) hint(`${task.id} · in ${oneLine(describeWorkspace(task.workspace))}`);
   await follow(client, task, flags);
 }
 
@@ -161,4 +166,5 @@ export function register(program: Command): void {
     .action(edit);
 
   addTaskActions(task);
+  acceptTaskKeys(task);
 }

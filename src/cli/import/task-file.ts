@@ -9,7 +9,7 @@ import { entryOf, type Entry } from "./entry.js";
 import { checkLinks } from "./links.js";
 import { readCsv } from "./read-csv.js";
 import { readYaml } from "./read-yaml.js";
-import { refuseFile, type Fault } from "./row.js";
+import { isMapping, refuseFile, type Fault } from "./row.js";
 
 export interface FileOptions {
   format?: string;
@@ -54,6 +54,26 @@ function isTable(path: string, text: string, format = extname(path).slice(1).toL
   return !/^([[{-]|[\w-]+:(\s|$))/.test(firstLine);
 }
 
+/** Reading JSON for its lines takes far longer than this, which a file past the limit is spared. */
+function countInJson(text: string): number {
+  try {
+    const json: unknown = JSON.parse(text);
+    const list = isMapping(json) ? json.tasks : json;
+    return Array.isArray(list) ? list.length : 0;
+  } catch {
+    return 0;
+  }
+}
+
+function refuseTooMany(name: string, tasks: number): void {
+  if (tasks <= LIMITS.importTasks) return;
+  const limit = count(LIMITS.importTasks, "task");
+  throw new Refusal(
+    "too_large",
+    `${name} has ${count(tasks, "task")}, over the limit of ${limit}. Split it.`,
+  );
+}
+
 /** Every task of the file, checked as far as can be done without a server; or a refusal that lists the lines. */
 export async function readTaskFile(
   path: string,
@@ -62,15 +82,10 @@ export async function readTaskFile(
 ): Promise<TaskFile> {
   const name = path === "-" ? "stdin" : path;
   const text = withoutComments(unfenced(decode(await readInput(path), name, options.encoding)));
+  refuseTooMany(name, countInJson(text));
   const { rows, defaults, notes } = (isTable(path, text, options.format) ? readCsv : readYaml)(text, name);
   if (rows.length === 0) throw new Refusal("invalid", `${name} holds no tasks. Each needs at least a title.`);
-  if (rows.length > LIMITS.importTasks) {
-    const limit = count(LIMITS.importTasks, "task");
-    throw new Refusal(
-      "too_large",
-      `${name} has ${count(rows.length, "task")}, over the limit of ${limit}. Split it.`,
-    );
-  }
+  refuseTooMany(name, rows.length);
 
   const faults: Fault[] = [];
   const context = { fallbacks, defaults, ignored: options.ignore ?? [], folder: dirname(resolve(path)) };

@@ -161,3 +161,13 @@ test("any damage to a file is accepted or refused, and never crashes", async () 
   );
   await fc.assert(property, { seed: 3, numRuns: 300 });
 });
+
+test("every task of a long file may use an anchor, but anchors may not multiply", async () => {
+  const entries = Array.from({ length: 300 }, (_, index) => `- { <<: *base, title: Task ${index} }`);
+  const tasks = await tasksIn("t.yaml", ["x-base: &base { check: make }", "tasks:", ...entries].join("\n"));
+  expect(tasks.at(-1)).toMatchObject({ title: "Task 299", check: "make" });
+
+  const levels = Array.from({ length: 9 }, (_, at) => `x-${at + 1}: &a${at + 1} [${`*a${at}, `.repeat(10)}]`);
+  const nested = ["x-0: &a0 [x]", ...levels, "tasks: [{ title: A }]"].join("\n");
+  expect(await faultsIn("t.yaml", nested)).toMatch(/alias count/);
+});
