@@ -17,28 +17,28 @@ test("a bad request is refused with its field and the fix, and stores nothing", 
   const api = await serve();
   const patterns = Array.from({ length: 33 }, (_, index) => `p${index}`);
   for (const [path, body, detail] of [
-    ["tasks", {}, /title/],
-    ["tasks", undefined, /title/],
-    ["tasks", { title: "A", prioirty: 1 }, /prioirty.*"priority"/],
-    ["tasks", { title: "A", priority: "high" }, /priority must be a number/],
-    ["tasks", { title: "A", timeout: 0 }, /timeout/],
-    ["tasks", { title: "A", timeout: "-5m" }, /timeout/],
-    ["tasks", { title: "A", profile: "nobody" }, /profile.*nobody.*default/],
-    ["tasks", { title: "A", dependsOn: ["ghost"] }, /dependsOn.*"ghost"/],
-    ["tasks", { title: "A", key: "a", dependsOn: ["a"] }, /cycle/],
-    ["tasks", { title: "A", workspace: { kind: "dir", path: "here" } }, /workspace.path.*absolute/],
-    ["tasks", { title: "A", workspace: { kind: "svn" } }, /workspace.kind.*scratch/],
-    ["tasks", [], /./],
-    ["tasks", '{"title": "hunter2', /^The body is not valid JSON(?!.*hunter2)/],
-    ["tasks", Buffer.from('{"title":"\xe9"}', "latin1"), /UTF-8/],
-    ["tasks/import", { tasks: [{ title: "A" }, { title: "B", profile: "nobody" }] }, /tasks.1.profile/],
-    ["processes", { command: [] }, /command/],
-    ["processes", { command: "a\0b" }, /NUL/],
-    ["processes", { command: "true", env: { "A B": "c" } }, /env/],
-    ["processes", { command: "true", watchPatterns: patterns }, /limit of 32/],
-    ["conversations", { profile: "nobody" }, /nobody/],
+    ["/v1/tasks", {}, /title/],
+    ["/v1/tasks", undefined, /title/],
+    ["/v1/tasks", { title: "A", prioirty: 1 }, /prioirty.*"priority"/],
+    ["/v1/tasks", { title: "A", priority: "high" }, /priority must be a number/],
+    ["/v1/tasks", { title: "A", timeout: 0 }, /timeout/],
+    ["/v1/tasks", { title: "A", timeout: "-5m" }, /timeout/],
+    ["/v1/tasks", { title: "A", profile: "nobody" }, /profile.*nobody.*default/],
+    ["/v1/tasks", { title: "A", dependsOn: ["ghost"] }, /dependsOn.*"ghost"/],
+    ["/v1/tasks", { title: "A", key: "a", dependsOn: ["a"] }, /cycle/],
+    ["/v1/tasks", { title: "A", workspace: { kind: "dir", path: "here" } }, /workspace.path.*absolute/],
+    ["/v1/tasks", { title: "A", workspace: { kind: "svn" } }, /workspace.kind.*scratch/],
+    ["/v1/tasks", [], /./],
+    ["/v1/tasks", '{"title": "hunter2', /^The body is not valid JSON(?!.*hunter2)/],
+    ["/v1/tasks", Buffer.from('{"title":"\xe9"}', "latin1"), /UTF-8/],
+    ["/v1/tasks/import", { tasks: [{ title: "A" }, { title: "B", profile: "nobody" }] }, /tasks.1.profile/],
+    ["/v1/processes", { command: [] }, /command/],
+    ["/v1/processes", { command: "a\0b" }, /NUL/],
+    ["/v1/processes", { command: "true", env: { "A B": "c" } }, /env/],
+    ["/v1/processes", { command: "true", watchPatterns: patterns }, /limit of 32/],
+    ["/v1/conversations", { profile: "nobody" }, /nobody/],
   ])
-    expectProblem(await api.post(`/v1/${path}`, body), 400, detail);
+    expectProblem(await api.post(path, body), 400, detail);
 
   const form = { headers: { "content-type": "application/x-www-form-urlencoded" } };
   expectProblem(await api.post("/v1/tasks", '{"title":"A"}', form), 400, /Content-Type: application\/json/);
@@ -54,23 +54,23 @@ test("a bad address or query is refused by name", async () => {
   const api = await serve();
   const { id } = await api.client.tasks.create({ title: "A" });
   for (const [path, status, detail] of [
-    ["tasks?status=finished", 400, /status.*backlog/],
-    ["tasks?limit=0", 400, /limit/],
-    ["tasks?limit=ten", 400, /limit must be a number/],
-    ["tasks?cursor=abc", 400, /cursor.*nextCursor/],
-    ["tasks?stauts=done", 400, /stauts.*"status"/],
-    [`tasks/${id}?wait=61`, 400, /wait.*60/],
-    ["tasks/100%", 400, /%25/],
-    ["tasks/task_0", 404, /no task task_0/],
-    ["tasks/7", 404, /id/],
-    [`tasks/${"a".repeat(500)}`, 404, /./],
-    [`processes/${id}`, 404, /no process/],
-    ["processes/proc_0/log", 404, /no process/],
-    ["conversations/conv_0/events", 404, /no conversation/],
-    ["conversations/conv_0/turns", 404, /no conversation/],
-    ["jobs", 404, /openapi.json/],
+    ["/v1/tasks?status=finished", 400, /status.*backlog/],
+    ["/v1/tasks?limit=0", 400, /limit/],
+    ["/v1/tasks?limit=ten", 400, /limit must be a number/],
+    ["/v1/tasks?cursor=abc", 400, /cursor.*nextCursor/],
+    ["/v1/tasks?stauts=done", 400, /stauts.*"status"/],
+    [`/v1/tasks/${id}?wait=61`, 400, /wait.*60/],
+    ["/v1/tasks/100%", 400, /%25/],
+    ["/v1/tasks/task_0", 404, /no task task_0/],
+    ["/v1/tasks/7", 404, /id/],
+    [`/v1/tasks/${"a".repeat(500)}`, 404, /./],
+    [`/v1/processes/${id}`, 404, /no process/],
+    ["/v1/processes/proc_0/log", 404, /no process/],
+    ["/v1/conversations/conv_0/events", 404, /no conversation/],
+    ["/v1/conversations/conv_0/turns", 404, /no conversation/],
+    ["/v1/jobs", 404, /openapi.json/],
   ])
-    expectProblem(await api.get(`/v1/${path}`), status, detail);
+    expectProblem(await api.get(path), status, detail);
 });
 
 test("an action that does not fit a task's state says which ones do", async () => {

@@ -78,7 +78,7 @@ export async function drive({ workers = 1, ...options } = {}) {
     json: async (...words) => JSON.parse(await ok(...words, "--json")),
     client: createClient({ url, token: TOKEN }),
     stopServer: () => server.close(),
-    async startServerAgain() {
+    startServerAgain: async () => {
       server = await startServer((await fleet.connect("server", { DROVER_PORT: new URL(url).port })).backend);
     },
   };

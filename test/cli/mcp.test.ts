@@ -11,13 +11,13 @@ async function connect({ env, cwd }) {
   const attempt = (name, input = {}) => mcp.callTool({ name, arguments: input });
   return {
     mcp,
-    async call(name, input) {
+    call: async (name, input) => {
       const { isError, content, structuredContent } = await attempt(name, input);
       expect(isError, content[0].text).toBeFalsy();
       expect(JSON.parse(content[0].text)).toEqual(structuredContent);
       return structuredContent;
     },
-    async refusal(name, input) {
+    refusal: async (name, input) => {
       const { isError, content } = await attempt(name, input);
       expect(isError).toBe(true);
       return content[0].text;
