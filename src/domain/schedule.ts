@@ -51,9 +51,10 @@ function isTimeZone(timezone: string): boolean {
   }
 }
 
-const timeZoneSchema = z
-  .string()
-  .refine(isTimeZone, 'must be an IANA time zone, such as "Europe/Berlin" or "UTC"');
+const timeZoneSchema = z.string().refine(isTimeZone, {
+  error: ({ input }) =>
+    `must be an IANA time zone, such as "Europe/Berlin" or "UTC", not ${JSON.stringify(String(input).slice(0, 64))}`,
+});
 
 export const scheduledMessageSchema = newMessageSchema
   .extend({ conversationId: orElse(labelSchema, null), conversationKey: orElse(labelSchema, null) })

@@ -16,7 +16,7 @@ test("creating answers 201 with the whole record, and a known key 200 with the e
     expect(created.status).toBe(201);
     expect(schema.parse(created.body)).toEqual(created.body);
     expect(created.body.createdAt).toMatch(/^\d{4}-\d\d-\d\dT[\d:.]+Z$/);
-    expect((await api.get(`${path}/${created.body.id}`)).body).toEqual(created.body);
+    expect((await api.get([path, created.body.id].join("/"))).body).toEqual(created.body);
     if (body.key) expect(await api.post(path, body)).toMatchObject({ status: 200, body: created.body });
   }
   const status = await api.client.status();

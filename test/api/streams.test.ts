@@ -68,7 +68,7 @@ test("a point that was trimmed, or never was, gives a reset, and the stream goes
   await expect.poll(() => titlesOf(kept)).toEqual(["3", "4", "Next"]);
   for (const { events } of lost)
     await expect
-      .poll(() => events.map(({ id, type }) => `${id} ${type}`))
+      .poll(() => events.map(({ id, type }) => [id, type].join(" ")))
       .toEqual(["5 reset", "6 task.ready"]);
 });
 

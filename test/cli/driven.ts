@@ -54,7 +54,7 @@ export async function drive({ workers = 1, ...options } = {}) {
     let exitCode = null;
     terminal.onData((text) => (written += text));
     const exited = new Promise((resolve) => terminal.onExit((exit) => resolve((exitCode = exit.exitCode))));
-    onTestFinished(() => void (exitCode === null && terminal.kill("SIGKILL")));
+    onTestFinished(() => (exitCode === null ? terminal.kill("SIGKILL") : undefined));
     const text = () => stripVTControlCharacters(written);
     return {
       exited,
