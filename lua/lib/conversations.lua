@@ -5,6 +5,7 @@ local Conversations = {}
 function Conversations.create(id, fields)
   fields.status, fields.updatedAt = "idle", now
   if not fields.taskId then call("ZADD", key("ended", "conversation"), now, id) end
+  fields.scope = not fields.taskId and "chats"
   return Index.create("conversation", id, fields)
 end
 

@@ -1,6 +1,6 @@
 -- @include records
--- Lists. Each record is in `index:KIND` and `index:KIND:STATUS`, and in the same two of its scope (a board or
--- a conversation), scored by its place in the order of creation.
+-- Lists. Each record is in `index:KIND` and `index:KIND:STATUS`, and in the same two of its scope (a board, a
+-- conversation, or "chats"), scored by its place in the order of creation.
 local Index = {}
 
 function Index.key(kind, scope, status)
@@ -8,7 +8,7 @@ function Index.key(kind, scope, status)
 end
 
 local function scopeOf(record)
-  return record.board or record.conversationId
+  return record.board or record.conversationId or record.scope
 end
 
 local function enter(kind, record, status)

@@ -18,8 +18,11 @@ import { waitUntil, type LastingOptions } from "./waiting.js";
 export interface Conversations {
   /** A known `key` gives the existing conversation. */
   create(conversation?: NewConversation, options?: WriteOptions): Promise<Conversation>;
-  /** Newest first. */
-  list(query?: PageQuery<ConversationStatus>, options?: CallOptions): Promise<Page<Conversation>>;
+  /** Newest first. `only: "chats"` leaves out the conversations of tasks. */
+  list(
+    query?: PageQuery<ConversationStatus> & { only?: "chats" },
+    options?: CallOptions,
+  ): Promise<Page<Conversation>>;
   get(id: string, options?: CallOptions): Promise<Conversation>;
   send(id: string, message: NewMessage, options?: WriteOptions): Promise<Receipt>;
   message(id: string, messageId: string, options?: HoldOptions): Promise<Message>;

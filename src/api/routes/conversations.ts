@@ -17,7 +17,11 @@ import type { Routes } from "../context.js";
 import { idFor } from "../idempotency.js";
 import { byId, holdQuery, paging } from "../parameters.js";
 
-const listQuery = z.strictObject({ ...paging, status: conversationStatusSchema.optional() });
+const listQuery = z.strictObject({
+  ...paging,
+  status: conversationStatusSchema.optional(),
+  only: z.literal("chats").optional().describe("Leaves out the conversations of tasks"),
+});
 const one = { params: byId, response: { 200: conversationSchema } };
 
 export const conversationRoutes: Routes = (api, { store: { conversations, messages }, holds }) => {
@@ -47,7 +51,7 @@ export const conversationRoutes: Routes = (api, { store: { conversations, messag
         response: { 200: pageOf(conversationSchema) },
       },
     },
-    ({ query }) => conversations.list(query),
+    ({ query: { only, ...query } }) => conversations.list({ ...query, scope: only }),
   );
 
   api.get("/conversations/:id", { schema: { summary: "Get a conversation", ...one } }, ({ params }) =>

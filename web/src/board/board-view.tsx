@@ -103,7 +103,7 @@ export function BoardView(): ReactNode {
           icon={SquareKanban}
           title="No tasks yet"
           action={createButton}
-          command={'drover task add "Fix the failing test" --dir .'}
+          command={'drover task add "Fix the tests" --dir .'}
         >
           A task is work for an agent, or a command. It moves across this board as it runs.
         </Empty>

@@ -6,10 +6,14 @@ import { useSession } from "../session/session.js";
 import { TaskMenu } from "../task/actions.js";
 import { counted, shortId } from "../ui/format.js";
 import { Progress, StatusIcon } from "../ui/marks.js";
+import { readableReason } from "../ui/reason.js";
 import { Ago, Elapsed } from "../ui/time.js";
 
-/** A card has no room for the ids in `Waiting for "Title" (task_…, running).` */
-const withoutIds = (reason: string): string => reason.replaceAll(/ \(task_\w+, \w+\)/g, "");
+/** Where every card of a column has the same reason, it is said briefly. */
+const BRIEFLY: Partial<Record<Task["status"], string>> = {
+  backlog: "Held until unblocked",
+  review: "Awaiting a person",
+};
 
 export const Card = memo(function Card({
   task,
@@ -43,7 +47,7 @@ export const Card = memo(function Card({
       </Link>
       {waitingReason && (
         <p className={`card-reason clamp ${status === "blocked" ? "tone-bad" : "faint"}`}>
-          {withoutIds(waitingReason.slice(0, 400))}
+          {BRIEFLY[status] ?? readableReason(waitingReason.slice(0, 400))}
         </p>
       )}
       <div className="card-tags">

@@ -9,6 +9,7 @@ import { isNotFound } from "../ui/errors.js";
 import { describeWorkspace, shortId } from "../ui/format.js";
 import { Badge } from "../ui/marks.js";
 import { Empty, PageHeader, Pending } from "../ui/page.js";
+import { readableReason } from "../ui/reason.js";
 import { VirtualList } from "../ui/virtual-list.js";
 import { Composer } from "./composer.js";
 import { Feed } from "./feed.js";
@@ -48,8 +49,11 @@ export function ConversationView({ id }: { id: string }): ReactNode {
     );
 
   const { waitingReason, taskId } = conversation;
-  const turnId = timeline.turnId ?? conversation.turnId;
+  const turnId = timeline.turnId ?? (timeline.hasEnded(conversation.turnId) ? null : conversation.turnId);
   const isWorking = timeline.turnId !== null && waitingReason === null;
+  const isAsking = timeline.items.some(
+    (item) => item.kind === "approval" && item.approval.status === "pending",
+  );
   const inbox = [...timeline.inbox.values()];
   const isDropped = taskId !== null && turnId === null && waitingReason === null;
   return (
@@ -88,12 +92,13 @@ export function ConversationView({ id }: { id: string }): ReactNode {
             <div role="status">
               {waitingReason ? (
                 <p className="callout plain">
-                  <Badge tone="warn">Waiting</Badge> {waitingReason}
+                  <Badge tone="warn">Waiting</Badge> {readableReason(waitingReason)}
                 </p>
               ) : (
                 turnId && (
                   <p className="system tone-busy">
-                    <LoaderCircle className="spin" /> {isWorking ? "Working…" : "Starting…"}
+                    <LoaderCircle className="spin" />{" "}
+                    {isAsking ? "Waiting for approval…" : isWorking ? "Working…" : "Starting…"}
                   </p>
                 )
               )}

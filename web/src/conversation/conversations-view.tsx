@@ -11,6 +11,9 @@ import { Row, Split, useStatusFilter } from "../ui/split.js";
 import { Ago } from "../ui/time.js";
 import { ConversationView, nameOf } from "./conversation-view.js";
 
+/** Every agent task has a conversation, and a large board would bury the chats. */
+const QUERIES = { busy: { status: "busy" }, all: {} } as const;
+
 function NewConversation({ onClose }: { onClose: () => void }): ReactNode {
   const { client } = useSession();
   const [, navigate] = useLocation();
@@ -44,10 +47,10 @@ function describe({ status, waitingReason, taskId, profile }: Conversation): str
 
 export default function ConversationsView({ id }: { id?: string }): ReactNode {
   const { client } = useSession();
-  const [status, filter] = useStatusFilter({ busy: "Working", idle: "Idle" });
+  const [status, filter] = useStatusFilter({ busy: "Working", all: "With tasks" }, "Chats");
   const [isCreating, setCreating] = useState(false);
   const list = usePaged(["conversation-list", status], (page, options) =>
-    client.conversations.list({ ...page, status }, options),
+    client.conversations.list({ ...page, ...(status ? QUERIES[status] : { only: "chats" }) }, options),
   );
   return (
     <>
@@ -55,7 +58,7 @@ export default function ConversationsView({ id }: { id?: string }): ReactNode {
         title="Conversations"
         list={list}
         filter={filter}
-        isFiltered={status !== undefined}
+        isFiltered={status === "busy"}
         create={{ label: "New conversation", open: () => setCreating(true) }}
         row={(one) => (
           <Row

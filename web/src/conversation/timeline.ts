@@ -40,6 +40,10 @@ export class Timeline {
     return (this.#list ??= [...this.#items.values()]);
   }
 
+  hasEnded(turnId: string | null): boolean {
+    return this.#items.has(`${turnId} end`);
+  }
+
   apply({ id, type, data }: ConversationEvent): void {
     switch (type) {
       case "message":

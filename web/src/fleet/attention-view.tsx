@@ -11,6 +11,13 @@ import { Empty, PageHeader, Pending, Section } from "../ui/page.js";
 import { Ago } from "../ui/time.js";
 import { useApprovals, useObstacles } from "./needs.js";
 
+/** The first line of some Markdown, without its commonest marks. */
+const gistOf = (text: string): string =>
+  text
+    .trim()
+    .slice(0, 300)
+    .replaceAll(/\n.*|^#+ |\*\*|`/gs, "");
+
 function Tasks({ title, list }: { title: string; list: Paged<Task> }): ReactNode {
   if (!list.items?.length) return null;
   return (
@@ -21,7 +28,9 @@ function Tasks({ title, list }: { title: string; list: Paged<Task> }): ReactNode
             <StatusIcon status={task.status} />
             <Link href={`/tasks/${task.id}`} data-row>
               <strong className="truncate">{task.title}</strong>
-              <span className="faint truncate">{(task.blockedReason ?? task.summary)?.slice(0, 300)}</span>
+              <span className="faint truncate">
+                {task.blockedReason?.slice(0, 300) ?? gistOf(task.summary ?? "")}
+              </span>
             </Link>
             <span className="faint wide-only">
               <Ago at={task.updatedAt} />
@@ -58,7 +67,7 @@ export default function AttentionView(): ReactNode {
         <Pending error={approvals.error ?? review.error ?? blocked.error} />
       ) : lists.every((list) => list?.length === 0) ? (
         <Empty icon={CircleCheck} title="Nothing needs you">
-          Approvals, reviews, blocked tasks and a missing sign-in gather here. Meanwhile, add work on{" "}
+          Approvals, reviews, blocked tasks and whatever holds work back gather here. Meanwhile, add work on{" "}
           <Link href="/board">the board</Link>.
         </Empty>
       ) : (

@@ -54,11 +54,7 @@ function Tables({ status: { workers, pools, lanes } }: { status: Status }): Reac
         <Table
           label="Table of workers"
           heads={["Worker", "Host", "Pool", "Queues", "Running", "Started"]}
-          empty={
-            <>
-              No worker is running, so no work can start. Run <code>drover worker</code>.
-            </>
-          }
+          empty="None has joined."
           rows={workers.map((worker) => [
             worker.id,
             <>
@@ -152,6 +148,11 @@ export default function FleetView(): ReactNode {
       ) : (
         <div className="scroll">
           <div className="story wide">
+            {status.workers.length === 0 && (
+              <p className="callout warn">
+                No worker is running, so no work can start. Run <code>drover worker</code>.
+              </p>
+            )}
             <Figures status={status} />
             <Plots />
             <Tables status={status} />

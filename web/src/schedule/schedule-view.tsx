@@ -112,7 +112,7 @@ export function ScheduleView({ id }: { id: string }): ReactNode {
             rows={{
               When: (
                 <>
-                  <code>{schedule.cron}</code> {schedule.tz}
+                  <code>{schedule.cron}</code> · {schedule.tz}
                 </>
               ),
               Next: (
@@ -136,7 +136,10 @@ export function ScheduleView({ id }: { id: string }): ReactNode {
                 rows={firings.items.map((firing, index) => [
                   String(index),
                   formatTime(firing.slot),
-                  <Badge tone={KINDS[firing.kind][1]}>{KINDS[firing.kind][0]}</Badge>,
+                  <Badge tone={KINDS[firing.kind][1]}>
+                    {KINDS[firing.kind][0]}
+                    {firing.missedSlots > 1 && ` · ${firing.missedSlots} slots`}
+                  </Badge>,
                   <Result firing={firing} />,
                 ])}
               />

@@ -26,7 +26,7 @@ type Action = TaskAction | "edit";
 export const ACTIONS: Record<Action, { label: string; icon: LucideIcon; warning?: string }> = {
   edit: { label: "Edit", icon: Pencil },
   approve: { label: "Approve", icon: Check },
-  unblock: { label: "Release", icon: Play },
+  unblock: { label: "Unblock", icon: Play },
   reject: {
     label: "Reject",
     icon: Undo2,
@@ -35,7 +35,7 @@ export const ACTIONS: Record<Action, { label: string; icon: LucideIcon; warning?
   block: {
     label: "Block",
     icon: Ban,
-    warning: "A run under way is stopped. The task waits until it is released.",
+    warning: "A run under way is stopped. The task waits until it is unblocked.",
   },
   reclaim: {
     label: "Reclaim",

@@ -12,7 +12,7 @@ const PAST_TENSES: Record<string, string> = {
   create: "Created",
   edit: "Edited",
   block: "Blocked",
-  unblock: "Released",
+  unblock: "Unblocked",
   assign: "Assigned",
   reclaim: "Reclaimed",
   approve: "Approved",

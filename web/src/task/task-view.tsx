@@ -16,6 +16,7 @@ import { isNotFound } from "../ui/errors.js";
 import { describeWorkspace, formatCount, formatSpan, shortId } from "../ui/format.js";
 import { Progress, StatusIcon, statusLabel } from "../ui/marks.js";
 import { Facts, PageHeader, Pending, Section } from "../ui/page.js";
+import { readableReason } from "../ui/reason.js";
 import { RunTimeline } from "../ui/runs.js";
 import { Ago } from "../ui/time.js";
 import { Decisions, isEditable, TaskMenu, useTaskActions } from "./actions.js";
@@ -74,7 +75,7 @@ function Story({ task }: { task: Task }): ReactNode {
   return (
     <div className="story">
       <h2 className="story-title">{task.title}</h2>
-      {task.waitingReason && <p className={`callout plain ${tone}`}>{task.waitingReason}</p>}
+      {task.waitingReason && <p className={`callout plain ${tone}`}>{readableReason(task.waitingReason)}</p>}
       {approvals?.map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} />
       ))}
@@ -129,7 +130,8 @@ export default function TaskView({ id }: { id: string }): ReactNode {
       <PageHeader title={shortId(id)} tabTitle={task.title} parent={BOARD}>
         {task.conversationId && (
           <Link href={`/conversations/${task.conversationId}`} className="button">
-            <MessagesSquare /> Conversation
+            <MessagesSquare /> <span className="wide-only">Conversation</span>
+            <span className="narrow-only">Chat</span>
           </Link>
         )}
         <Decisions task={task} />

@@ -46,7 +46,7 @@ export function Terminal({ of, id, isLive }: Props): ReactNode {
       if (isNew || !log.isLoaded) log.redraws.request();
       Object.assign(log, { offset: nextOffset, isLoaded: true });
       if (!isNew && !isLive) return shown.abort();
-      await pause(isNew ? REST_MS : EMPTY_REST_MS, signal);
+      await pause(waitSeconds && !isNew ? EMPTY_REST_MS : REST_MS, signal);
     }
     const hold = (signal: AbortSignal): Promise<void> =>
       read(signal, isLive && log.isLoaded ? HOLD_SECONDS : undefined);

@@ -18,8 +18,8 @@ export function PageHeader({ title, tabTitle = title, parent, badge, children }:
       <title>{`${tabTitle.slice(0, 80)} · Drover`}</title>
       <div className="page-name">
         {parent && (
-          <Link href={parent.href} className="crumb">
-            {parent.label} <ChevronRight />
+          <Link href={parent.href} className="crumb" aria-label={parent.label}>
+            <span className="wide-only">{parent.label}</span> <ChevronRight />
           </Link>
         )}
         <h1 className="truncate">{title}</h1>

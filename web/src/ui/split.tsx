@@ -28,7 +28,8 @@ export function Split<Item extends { id: string }>(props: Props<Item>): ReactNod
   useShortcut("c", canWrite ? create.open : null);
   const createButton = canWrite && (
     <button className="button primary" onClick={create.open}>
-      <Plus /> {create.label}
+      <Plus /> <span className="wide-only">{create.label}</span>
+      <span className="narrow-only">New</span>
     </button>
   );
   return (
@@ -61,7 +62,7 @@ export function Split<Item extends { id: string }>(props: Props<Item>): ReactNod
           !detail &&
           (isFiltered ? (
             <Empty icon={SearchX} title="None has this status">
-              Choose another, or all.
+              Choose another above.
             </Empty>
           ) : (
             empty(createButton)
@@ -114,13 +115,14 @@ export function Row({ href, tone, title, note, time }: RowProps): ReactNode {
 /** The status in the address, and the control that chooses it. */
 export function useStatusFilter<Status extends string>(
   labels: Record<Status, string>,
+  unfiltered = "All",
 ): [Status | undefined, ReactNode] {
   const [chosen, choose] = useParameter("status");
   const isStatus = (text: string): text is Status => Object.hasOwn(labels, text);
   return [
     isStatus(chosen) ? chosen : undefined,
     <select aria-label="Status" value={chosen} onChange={(event) => choose(event.target.value)}>
-      <option value="">All</option>
+      <option value="">{unfiltered}</option>
       {Object.entries<string>(labels).map(([status, label]) => (
         <option key={status} value={status}>
           {label}
