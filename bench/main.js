@@ -1,0 +1,29 @@
+// npm run bench [-- SUITE…] [--json FILE]
+import { writeFileSync } from "node:fs";
+import { cpus, loadavg } from "node:os";
+import { parseArgs } from "node:util";
+import { describeRow } from "./rig/report.js";
+
+const SUITES = ["processes", "tasks", "turns", "output", "board", "idle", "streams", "failover", "dashboard"];
+
+const { positionals, values } = parseArgs({ allowPositionals: true, options: { json: { type: "string" } } });
+const unknown = positionals.find((name) => !SUITES.includes(name));
+if (unknown) {
+  console.error(`There is no suite "${unknown}". Choose from: ${SUITES.join(", ")}.`);
+  process.exit(2);
+}
+
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, Node ${process.version}, load ${loadavg()[0].toFixed(1)}`,
+);
+console.log("Medians, with the 10th to 90th percentile. Agents run the real Codex against a scripted model.");
+
+const rows = [];
+for (const name of positionals.length > 0 ? positionals : SUITES) {
+  console.log(`\n${name}`);
+  for (const row of await (await import(`./${name}.js`)).measure()) {
+    console.log(describeRow(row));
+    rows.push({ suite: name, ...row });
+  }
+}
+if (values.json) writeFileSync(values.json, JSON.stringify(rows, null, 2));
