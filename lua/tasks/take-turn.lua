@@ -26,8 +26,9 @@ local own = { followUp = followUp() }
 if task.briefHash ~= briefHash then own.brief = task.briefHash and args.newBrief .. "\n\n" .. args.brief or args.brief end
 
 if isNew and not own.brief and not own.followUp and not hasMessages then
-  local spent = hasNotices and Conversations.wakeupsSpent(conversation)
-  if spent then return { kind = "must_block", reason = spent } end
+  if hasNotices and Conversations.wakeupsSpent(conversation) then
+    return { kind = "must_block", reason = "Notices about its processes have started as many turns in a row as maxWakeups allows. Unblock it to let the agent go on." }
+  end
   if not hasNotices then
     return { kind = "idle", answer = task.answer, awaited = Processes.countAwaited(conversation), checkRounds = count(task.checkRounds) }
   end

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { hasText } from "../domain/fields.js";
 import { newId } from "../domain/ids.js";
 import { Refusal } from "../domain/refusal.js";
 import { actionsFor, STATES_FOR, type TaskAction } from "../domain/task-actions.js";
@@ -117,7 +118,8 @@ export function createTaskStore(context: StoreContext): TaskStore {
     edit: (id, edit) => apply("edit", "tasks/edit", { id, ...editedFields(edit, redactor) }),
 
     act(id, action, request = {}, { id: actionId = newId("note"), runId } = {}) {
-      const { author = null, reason = null, profile } = redactor.value(request);
+      const { author = null, reason: given, profile } = redactor.value(request);
+      const reason = given && hasText(given) ? given : null;
       const comment =
         action === "reject"
           ? commentFields(actionId, reason ?? "Rejected, with no comment.", author, "rejection")

@@ -4,6 +4,7 @@ import { say } from "../../src/agent/scripted/index.js";
 import { newTaskSchema } from "../../src/domain/task.js";
 import { finishJob, LaneReaders } from "../../src/queues/lane-reader.js";
 import { hasStatus, outcomesOf } from "../support/fleet.js";
+import { startRedis } from "../support/redis-server.js";
 import { createBoard } from "../workers/task/board.js";
 
 const lane = (board, name) => board.backend.lanes.queue(name);
@@ -103,6 +104,25 @@ test("the dispatcher is woken by a ready task and by a freed place, with no tick
   await board.act(first, "archive");
   await board.task(second, hasStatus("dispatched"));
   withoutTicks.mockRestore();
+});
+
+test("what a pass costs Redis does not grow with the board", async () => {
+  const server = await startRedis();
+  onTestFinished(() => server.close());
+  const board = await createBoard({ redisUrl: server.url, profile: { maxRunning: 1 } });
+  const parent = await board.addTask({ hold: true });
+  async function commandsWith(count) {
+    const kinds = [{}, { hold: true }, { dependsOn: [parent.id] }].map((fields) =>
+      newTaskSchema.parse({ title: "A task", ...fields }),
+    );
+    await board.store.tasks.createMany(Array(count).fill(kinds).flat());
+    await board.dispatchOnce();
+    await board.redis.config("RESETSTAT");
+    await board.dispatchOnce();
+    return Number(/total_commands_processed:(\d+)/.exec(await board.redis.info("stats"))[1]);
+  }
+  const few = await commandsWith(2);
+  expect(await commandsWith(500)).toBeLessThan(2 * few);
 });
 
 test("no pass, new worker or finished parent releases a held or blocked task", async () => {

@@ -37,14 +37,12 @@ test("an edit that is refused changes nothing", async () => {
     { key: "b", dependsOn: ["a"] },
     { key: "c", dependsOn: ["b"] },
   ]);
-  for (const [edit, message] of [
-    [{ dependsOn: ["c"] }, /"c" would close a cycle/],
-    [{ dependsOn: [first.id] }, /would close a cycle/],
-    [{ dependsOn: ["nobody"] }, /no task "nobody"/],
-    [{ profile: "nobody" }, /no profile "nobody"/],
-    [{ command: "true" }, /cannot become a command/],
-  ])
-    await expect(board.edit(first, { title: "Changed", ...edit })).rejects.toThrow(message);
+  const edit = (fields) => board.edit(first, { title: "Changed", ...fields });
+  await expect(edit({ dependsOn: ["c"] })).rejects.toThrow('"c" would close a cycle');
+  await expect(edit({ dependsOn: [first.id] })).rejects.toThrow("would close a cycle");
+  await expect(edit({ dependsOn: ["nobody"] })).rejects.toThrow('no task "nobody"');
+  await expect(edit({ profile: "nobody" })).rejects.toThrow('no profile "nobody"');
+  await expect(edit({ command: "true" })).rejects.toThrow("cannot become a command");
   await expect(board.act(first, "assign", { profile: "nobody" })).rejects.toThrow(/no profile "nobody"/);
   expect((await board.get(first)).revision).toBe(first.revision);
   expect((await board.get(first)).title).toBe(first.title);
@@ -79,6 +77,12 @@ test("a task says when no dispatcher runs, and when no worker serves its pool", 
   expect(task.waitingReason).toContain('"drover dispatch"');
   await board.dispatchOnce();
   expect((await board.get(task)).waitingReason).toContain('"drover worker --pool gpu"');
+});
+
+test("a block with a blank reason still says why", async () => {
+  const board = await createBoard();
+  const blocked = await board.act(await board.addTask({}), "block", { reason: " " });
+  expect(blocked.waitingReason).toBe("It was blocked, with no reason given.");
 });
 
 test("a task records who changed what, and an action or comment sent twice counts once", async () => {

@@ -44,6 +44,10 @@ export async function performCommandTask(
       await workspace.checkpoint();
       if (!(await context.store.agentWork.keepAnswer(run.id, summary))) return REPLACED;
     }
+  } else {
+    output.note(
+      `The command succeeded in an earlier run, and is not run again. ${workspace.notRestored ?? ""}`.trim(),
+    );
   }
 
   if (task.check !== null) {

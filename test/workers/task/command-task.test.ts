@@ -90,7 +90,9 @@ test.for([
 ])("%s fails the task, which says so and publishes nothing", async ([, fields, reason]) => {
   const board = await createBoard();
   await board.start();
-  const task = await board.addTask({ ...fields, maxFailures: 1, publish: board.note("published") });
+  const task = await board.addTask(
+    Object.assign({ maxFailures: 1, publish: board.note("published") }, fields),
+  );
   const blocked = await board.task(task);
   expect(blocked).toMatchObject({ status: "blocked", summary: null, consecutiveFailures: 1 });
   expect(blocked.blockedReason).toMatch(reason);

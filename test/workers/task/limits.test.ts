@@ -1,10 +1,18 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hang, httpError, say, shell, streamError, usage } from "../../../src/agent/scripted/index.js";
+import {
+  callDrover,
+  hang,
+  httpError,
+  say,
+  shell,
+  streamError,
+  usage,
+} from "../../../src/agent/scripted/index.js";
 import { inOrder, MODES } from "../../support/agent.js";
 import { outcomesOf } from "../../support/fleet.js";
-import { createBoard, hasEndedRuns } from "./board.js";
+import { createBoard, hasEndedRuns, thenSay } from "./board.js";
 
 test("36 ready tasks with maxRunning 1 never run two at once, under three dispatchers", async () => {
   const board = await createBoard({ profile: { maxRunning: 1 } });
@@ -108,6 +116,53 @@ test("an answer that goes over maxTokens is kept", async () => {
   await board.start();
   const task = await board.addTask({ maxTokens: 500 });
   expect(await board.task(task)).toMatchObject({ status: "done", summary: "Paid for." });
+});
+
+test("a failed check does not go back to the agent while the budget is spent, and is not forgotten", async () => {
+  const board = await createBoard({
+    profile: { budget: { tokens: 500, per: "1h" } },
+    script: inOrder([usage(900, 100), say("All done.")], shell("touch fixed"), say("Fixed.")),
+  });
+  await board.start();
+  const task = await board.addTask({ check: "cat fixed" });
+  expect((await board.task(task, hasEndedRuns(1))).waitingReason).toContain("budget of 500");
+  expect(board.model.requests).toHaveLength(1);
+
+  // A role that starts with a larger budget ends the wait.
+  const { profiles } = board.backend.config;
+  profiles.default.budget.tokens = 5000;
+  await board.store.open("update");
+  expect((await board.task(task)).summary).toBe("Fixed.");
+  expect(board.model.requests[1].lastUserText).toContain("The check exited with code 1");
+});
+
+test("an agent's task whose profile was removed waits, says so, and can be assigned to another", async () => {
+  const board = await createBoard({ profiles: { gone: {} }, script: () => say("Done.") });
+  await board.startWorker();
+  const task = await board.addTask({ profile: "gone" });
+  await board.redis.hdel(board.key("profiles"), "gone");
+  await board.dispatchOnce();
+  expect((await board.task(task, hasEndedRuns(1))).waitingReason).toContain('no profile "gone" any more');
+  expect((await board.act(task, "assign", { profile: "default" })).waitingReason).not.toContain("gone");
+});
+
+test("an agent that wakes itself again and again is blocked at maxWakeups", async () => {
+  let isLooping = true;
+  const start = callDrover("process_start", { command: "true", notifyOnComplete: true });
+  const board = await createBoard({
+    profile: { maxWakeups: 2, sandbox: "danger-full-access" },
+    script: (request) => (isLooping ? thenSay(request, start, "Started.") : say("Enough.")),
+  });
+  await board.start();
+  const task = await board.addTask({});
+  expect(await board.task(task)).toMatchObject({
+    blockedReason: expect.stringContaining("maxWakeups"),
+    consecutiveFailures: 0,
+  });
+  expect(await board.turns({ id: task.conversationId })).toHaveLength(3);
+  isLooping = false;
+  await board.act(task, "unblock");
+  expect((await board.task(task)).summary).toBe("Enough.");
 });
 
 test("a spent budget defers the profile's agents, as no failure, until its period ends", async () => {
