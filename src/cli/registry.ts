@@ -17,5 +17,6 @@ export const COMMANDS: CommandModule[] = [
   { names: ["status"], load: () => import("./commands/status.js") },
   { names: ["mcp"], load: () => import("./commands/mcp.js") },
   { names: ["login", "doctor"], load: () => import("./commands/setup.js") },
+  { names: ["backup", "restore"], load: () => import("./commands/backup.js") },
   { names: ["demo"], load: () => import("./commands/demo.js") },
 ];
