@@ -7,6 +7,7 @@ if not turn or turn.endedAt then return { kind = "fenced" } end
 
 local conversation = Records.load("conversation", turn.conversationId)
 local task = run.queue == "tasks" and Records.load("task", run.ownerId) or nil
+local SHOWS_RESPONSE = { progress = true, tool_started = true, usage = true, replace_history = true }
 local apply = {}
 
 function apply.event(entry)
@@ -43,16 +44,8 @@ function apply.steer_accepted(entry)
   notify(entry.messageId)
 end
 
--- A steered message leaves the inbox in the step that stores it in the history.
 function apply.steer_confirmed(entry)
-  if call("LREM", key("inbox", conversation.id), 1, entry.messageId) == 0 then return end
-  local message = Records.load("message", entry.messageId)
-  History.appendInput(conversation, cjson.encode({ messages = message.text }))
-  TurnInput.giveMessage(turn, message)
-  Records.set(message, { receipt = "steered" })
-  Records.set(turn, { steers = Words.without(turn.steers, message.id) })
-  Records.set(conversation, { wakeups = false })
-  Events.conversation(conversation.id, "steered", { turnId = turn.id, messageId = message.id })
+  Steers.confirm(conversation, turn, entry.messageId)
 end
 
 function apply.todos(entry)
@@ -74,7 +67,10 @@ function apply.usage(entry)
 end
 
 if Runs.isNewWrite(run) then
-  for _, entry in ipairs(args.entries) do apply[entry.kind](entry) end
+  for _, entry in ipairs(args.entries) do
+    apply[entry.kind](entry)
+    if SHOWS_RESPONSE[entry.kind] then Steers.markUsed(turn) end
+  end
 end
 
 return {

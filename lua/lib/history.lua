@@ -8,8 +8,17 @@ function History.append(conversation, entryJson)
   Records.add(conversation, "historyVersion", 1)
 end
 
+local function inputEntry(inputJson)
+  return '{"kind":"input","input":' .. inputJson .. "}"
+end
+
 function History.appendInput(conversation, inputJson)
-  History.append(conversation, '{"kind":"input","input":' .. inputJson .. "}")
+  History.append(conversation, inputEntry(inputJson))
+end
+
+function History.removeInput(conversation, inputJson)
+  call("LREM", key("history", conversation.id), -1, inputEntry(inputJson))
+  Records.add(conversation, "historyVersion", 1)
 end
 
 function History.replace(conversation, entries)

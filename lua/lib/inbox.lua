@@ -10,7 +10,7 @@ end
 
 -- The message is stored first, and only then handled by its busy mode. Returns `started`, `queued` or `steering`.
 function Inbox.add(conversation, id, fields, busyMode)
-  fields.conversationId, fields.createdAt = conversation.id, now
+  fields.conversationId, fields.createdAt, fields.seq = conversation.id, now, call("INCR", key("sequence"))
   local message = Records.create("message", id, fields)
   call("RPUSH", key("inbox", conversation.id), id)
   Events.conversation(conversation.id, "message", { id = id, text = message.text, author = message.author, replyTo = message.replyTo })

@@ -1,4 +1,4 @@
--- @include approvals turn-input
+-- @include approvals steers turn-input
 -- How turns end, in a chat and inside a task alike.
 local Turns = {}
 local TOOLS_LISTED = 50
@@ -18,6 +18,7 @@ function Turns.finish(conversation, turn, status, fields)
   Approvals.withdrawAll(conversation)
   Index.move("turn", turn, status)
   fields.endedAt, fields.endedSeq, fields.steers = now, call("INCR", key("sequence")), false
+  fields.unusedSteers = false
   Records.set(turn, fields)
   call("DEL", key("ran", turn.id), key("unfinished", turn.id))
   call("ZADD", key("turns-ended"), turn.endedSeq, turn.id)
@@ -47,6 +48,7 @@ function Turns.interrupt(conversation, turn)
   end
   Runs.stop(turn, "killed")
   if not turn.input then TurnInput.take(conversation, turn, {}) end
+  Steers.returnUnused(conversation, turn)
   Turns.finish(conversation, turn, "interrupted", {})
 end
 
@@ -70,6 +72,7 @@ function Turns.afterRun(conversation, turn, run, outcome)
     Profiles.noteAnswer(conversation.profile)
     Turns.finish(conversation, turn, "completed", { answer = outcome.answer, answerItemId = outcome.answerItemId })
   elseif turn.isInterrupted or outcome.kind == "cancelled" then
+    if turn.isInterrupted then Steers.returnUnused(conversation, turn) end
     Turns.finish(conversation, turn, "interrupted", {})
   elseif outcome.kind == "failed" then
     Turns.giveUp(conversation, turn, outcome.reason)

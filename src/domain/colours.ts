@@ -1,6 +1,9 @@
+/** As it is, and as it stands in a JSON string, which is how code mode gives a command's output. */
+const ESCAPE = String.raw`(?:\x1b|\\u001b)`;
+const HALF_AN_ESCAPE = String.raw`\\(?:u|u0|u00|u001)?`;
+
 /** A colour or erase-line code, or the start of one at the end of the text. */
-// oxlint-disable-next-line no-control-regex
-const CODE = /\x1b(?:\[[0-9;:]{0,32}(?:[mK]|$)|$)/g;
+const CODE = new RegExp(String.raw`${ESCAPE}(?:\[[0-9;:]{0,32}(?:[mK]|$)|$)|${HALF_AN_ESCAPE}$`, "g");
 
 /** A text without its colour codes, and the way between places in the two. */
 export interface Uncoloured {
@@ -24,7 +27,7 @@ function lastAtMost(places: number[], at: number): number {
 
 /** Null if there is no code. */
 export function withoutColours(raw: string): Uncoloured | null {
-  if (!raw.includes("\x1b")) return null;
+  if (!raw.includes("\x1b") && !raw.includes("\\")) return null;
   // Where each stretch between two codes starts, in both texts.
   const [starts, rawStarts] = [[0], [0]];
   let removed = 0;

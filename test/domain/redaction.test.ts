@@ -37,6 +37,7 @@ const IN_CONTEXT = [
   ["\x1b[32m", KEYS.OpenAI, "\x1b[0m"],
   ["\x1b[01;31m\x1b[K", `ghp_\x1b[m\x1b[K${run(36)}`, "\x1b[0m"],
   ["pass: ", "hun\x1b[1mter\x1b[0m22", "\n"],
+  ['"', String.raw`hunt\u001b[m\u001b[Ker22`, '"'],
   ["line\\n", KEYS.GitHub, ""],
   ["-", KEYS.AWS, ""],
 ];

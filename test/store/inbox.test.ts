@@ -78,6 +78,21 @@ describe("a steer", () => {
     expect((await hand.answerTurn(conversation)).input).toBe("left");
   });
 
+  test.for([
+    { what: "not responded to runs next, in its place", entries: [], next: "before\n\nleft\n\nafter" },
+    { what: "responded to stays", entries: [{ kind: "usage", usage: { totalTokens: 1 } }], next: "before\n\nafter" },
+  ])("in an interrupted turn that the model has $what", async ({ entries, next }) => {
+    const { hand, conversation, run, orders } = await busyConversation();
+    await hand.send(conversation, "before", { busyMode: "queue" });
+    const sending = hand.send(conversation, "left", { busyMode: "steer" });
+    await run.record({ kind: "steer_confirmed", messageId: (await orders()).steers[0].id }, ...entries);
+    await sending;
+    await hand.send(conversation, "after");
+    await run.settle({ kind: "cancelled", reason: "interrupted" });
+    expect((await hand.answerTurn(conversation)).input).toBe(next);
+    expect(JSON.stringify(await hand.history(conversation)).match(/left/g)).toHaveLength(1);
+  });
+
   test("that Codex does not accept in time is `queued`", async () => {
     const { sending } = await steered();
     expect((await sending).status).toBe("queued");

@@ -56,8 +56,8 @@ function createWorld(hand, conversation) {
       const [steer] = world.run ? (await store.runs.readOrders(world.run.runId)).steers : [];
       if (!steer) return;
       await world.run.record({ kind: "steer_confirmed", messageId: steer.id });
-      world.sent.find(({ id }) => id === steer.id).isSteered = true;
     },
+    respond: () => world.run?.record({ kind: "tool_started", itemId: "item", label: "tool" }),
     async settle(n) {
       await world.run?.settle(ENDINGS[n % ENDINGS.length]);
       world.run = null;
@@ -76,7 +76,7 @@ function createWorld(hand, conversation) {
   return world;
 }
 
-const NAMES = ["message", "spawn", "output", "exit", "poll", "interrupt", "start", "steer", "settle"];
+const NAMES = ["message", "spawn", "output", "exit", "poll", "interrupt", "start", "steer", "respond", "settle"];
 const step = fc.tuple(fc.constantFrom(...NAMES), fc.nat(11));
 
 test("in any interleaving, each message is taken once and in order, and each end is told once", async () => {
@@ -93,11 +93,13 @@ test("in any interleaving, each message is taken once and in order, and each end
     const heard = inputs.match(/<\d+>/g) ?? [];
     expect([heard.length, new Set(heard).size]).toEqual([world.sent.length, world.sent.length]);
     // A steer overtakes messages that wait for the next turn, but no other steer.
-    for (const isSteered of [true, undefined]) {
-      const own = world.sent.filter((sent) => sent.isSteered === isSteered).map(({ text }) => text);
-      expect(heard.filter((text) => own.includes(text))).toEqual(own);
-    }
-    seen.steered += world.sent.filter(({ isSteered }) => isSteered).length;
+    const turns = await hand.turns(conversation);
+    const texts = world.sent.map(({ text }) => text);
+    const taken = texts.filter((text) => turns.some(({ input }) => input.includes(text)));
+    const steered = texts.filter((text) => !taken.includes(text));
+    for (const own of [taken, steered]) expect(heard.filter((text) => own.includes(text))).toEqual(own);
+    expect(turns.flatMap(({ messageIds }) => messageIds)).toHaveLength(texts.length);
+    seen.steered += steered.length;
 
     const notices = (await hand.events(conversation)).filter(({ type }) => type === "notice");
     for (const { data } of notices) seen[data.fate]++;
@@ -111,7 +113,7 @@ test("in any interleaving, each message is taken once and in order, and each end
       expect(told.filter((event) => Number(event.id) > consumedAtEvent)).toEqual([]);
       expect((await hand.store.processes.get(id)).consumed).toBe(true);
     }
-    expect((await hand.turns(conversation)).filter(({ input }) => input === "")).toEqual([]);
+    expect(turns.filter(({ input }) => input === "")).toEqual([]);
   }
 
   const steps = fc.array(step, { minLength: 10, maxLength: 50, size: "max" });

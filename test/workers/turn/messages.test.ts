@@ -25,24 +25,28 @@ describe.for(SETTINGS)("in $setting", (setting) => {
       expect(talk.requests.at(-1).userTexts.join().match(/<\w+>/g)).toEqual(FOUR);
       expect(receipts[0].status).toBe(busyMode === "steer" ? "steered" : "queued");
       expect(turns[0].status).toBe(busyMode === "interrupt" ? "interrupted" : "completed");
-      if (busyMode === "queue") expect(turns.slice(1)).toMatchObject([{ input: FOUR.join("\n\n") }]);
+      if (busyMode === "queue") expect(turns[1].input).toContain(FOUR.join("\n\n"));
       if (busyMode === "steer") expect(turns).toHaveLength(1);
       if (setting.isTask)
         expect(await talk.settledTask()).toMatchObject({ status: "done", consecutiveFailures: 0 });
     },
   );
 
-  test("a steer while the model's request hangs, then an interrupt, runs in the next turn, once", async () => {
-    const talk = await startTalk(setting, async function* () {
-      yield shell("true");
-      yield [blockingShell(), hang()];
-      yield say("Went left.");
-    });
-    await expect.poll(() => talk.eventsOf("tool_started")).toHaveLength(2);
+  // Codex cuts a stream that is open, and asks again with the steer. A request with no reply yet, it waits for.
+  test.for([
+    { stage: "before its reply", hangs: () => new Promise(() => {}), requests: 1 },
+    { stage: "in its stream", hangs: hang, requests: 2 },
+  ])("a steer while the model hangs $stage, then an interrupt, runs next, once", async ({ hangs, requests }) => {
+    let isHanging = true;
+    const talk = await startTalk({ ...setting, workers: 1, script: () => (isHanging ? hangs() : say("Went left.")) });
+    await talk.untilRequests(1);
     const receipt = await talk.tell("Go left", { busyMode: "steer" });
+    await talk.untilRequests(requests);
+    isHanging = false;
     await talk.store.conversations.interrupt(talk.conversation.id);
-    expect(await talk.turnOf(receipt)).toMatchObject({ input: "Go left", answer: "Went left." });
-    expect(await talk.ended(2)).toMatchObject([{ status: "interrupted", answer: null }, {}]);
+    const turns = await talk.ended(2);
+    expect(turns).toMatchObject([{ status: "interrupted", answer: null }, { answer: "Went left." }]);
+    expect(await talk.turnOf(receipt)).toMatchObject({ id: turns[1].id, input: expect.stringMatching(/^Go left/) });
     expect(timesIn(talk.requests.at(-1).body, "Go left")).toBe(1);
   });
 
