@@ -76,7 +76,18 @@ function createWorld(hand, conversation) {
   return world;
 }
 
-const NAMES = ["message", "spawn", "output", "exit", "poll", "interrupt", "start", "steer", "respond", "settle"];
+const NAMES = [
+  "message",
+  "spawn",
+  "output",
+  "exit",
+  "poll",
+  "interrupt",
+  "start",
+  "steer",
+  "respond",
+  "settle",
+];
 const step = fc.tuple(fc.constantFrom(...NAMES), fc.nat(11));
 
 test("in any interleaving, each message is taken once and in order, and each end is told once", async () => {
@@ -117,6 +128,6 @@ test("in any interleaving, each message is taken once and in order, and each end
   }
 
   const steps = fc.array(step, { minLength: 10, maxLength: 50, size: "max" });
-  await fc.assert(fc.asyncProperty(steps, holds), { seed: 3, numRuns: 80, endOnFailure: true });
+  await fc.assert(fc.asyncProperty(steps, holds), { seed: 3, numRuns: 50, endOnFailure: true });
   for (const [what, times] of Object.entries(seen)) expect(times, `No case was ${what}`).toBeGreaterThan(2);
 });

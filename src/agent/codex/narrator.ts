@@ -5,11 +5,13 @@ import { displayTool, type ToolDisplay } from "./tool-display.js";
 /** Tells what people see of one turn: text, tools, the plan and usage. */
 export class Narrator {
   readonly #emit: (event: AgentEvent) => void;
+  readonly #cwd: string;
   readonly #streamedByItemId = new Map<string, string>();
   readonly #runningTools = new Map<string, ToolDisplay>();
 
-  constructor(emit: (event: AgentEvent) => void) {
+  constructor(emit: (event: AgentEvent) => void, cwd: string) {
     this.#emit = emit;
+    this.#cwd = cwd;
   }
 
   inputOf(itemId: string): string | undefined {
@@ -57,7 +59,7 @@ export class Narrator {
     if (item.type === "userMessage" || (item.type === "agentMessage" && item.delivery === null))
       this.endMessages();
     if (!isToolItem(item) || this.#runningTools.has(item.id)) return;
-    const display = displayTool(item);
+    const display = displayTool(item, this.#cwd);
     this.#runningTools.set(item.id, display);
     this.#emit({ kind: "tool_started", itemId: item.id, tool: display.tool, input: display.input });
   }
@@ -71,7 +73,7 @@ export class Narrator {
     }
     // A command of an earlier turn may report its end in this one.
     if (isToolItem(item) && this.#runningTools.delete(item.id)) {
-      this.#emit({ kind: "tool_ended", itemId: item.id, ...displayTool(item) });
+      this.#emit({ kind: "tool_ended", itemId: item.id, ...displayTool(item, this.#cwd) });
     }
   }
 }

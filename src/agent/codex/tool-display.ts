@@ -21,8 +21,8 @@ export function withoutShellWrapper(command: string): string {
   );
 }
 
-/** A tool call as people see it. */
-export function displayTool(item: ToolItem): ToolDisplay {
+/** A tool call as people see it. A file in the workspace `cwd` is named from there. */
+export function displayTool(item: ToolItem, cwd: string): ToolDisplay {
   const ending = { exitCode: null, isError: "status" in item && item.status !== "completed" };
   switch (item.type) {
     case "commandExecution": {
@@ -36,7 +36,9 @@ export function displayTool(item: ToolItem): ToolDisplay {
       };
     }
     case "fileChange": {
-      const input = item.changes.map(({ kind, path }) => `${kind.type} ${path}`).join("\n");
+      const shown = (path: string): string =>
+        path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path;
+      const input = item.changes.map(({ kind, path }) => `${kind.type} ${shown(path)}`).join("\n");
       return { ...ending, tool: "edit", input, output: item.changes.map(({ diff }) => diff).join("\n") };
     }
     case "dynamicToolCall":

@@ -66,7 +66,7 @@ export class Turn implements Listener {
     const emit = (event: AgentEvent): void => this.#emit(event);
     this.#parts = parts;
     this.#request = request;
-    this.#narrator = new Narrator(emit);
+    this.#narrator = new Narrator(emit, cwd);
     this.#recorder = new Recorder(thread, request.input, emit);
     this.steering = new Steering(connection, this.#recorder);
     this.#questions = new Questions(request, {

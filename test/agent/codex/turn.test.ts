@@ -39,7 +39,7 @@ describe.concurrent.for(MODES)("with $mode", ({ codeMode }) => {
     ).toMatchObject({
       shell: { input: command, output: "a  b\n", exitCode: 3, isError: true },
       lookup: { input: '{"word":"ewe"}', output: "a sheep", isError: false },
-      edit: { input: `add ${agent.cwd}/note.txt`, isError: false },
+      edit: { input: "add note.txt", isError: false },
     });
     expect(await readFile(join(agent.cwd, "note.txt"), "utf8")).toBe("hello\n");
     expect(calls).toEqual([{ callId: expect.any(String), name: "lookup", arguments: { word: "ewe" } }]);

@@ -13,17 +13,22 @@ describe.for(SETTINGS)("in $setting", (setting) => {
   test.for(["interrupt", "queue", "steer"])(
     "four quick messages under %s all reach the model once, in order",
     async (busyMode) => {
-      const script = ({ index }) => (index === 0 ? blockingShell() : say("Done."));
-      const talk = await startTalk({ ...setting, script, profile: { busyMode } });
+      const sent = gate();
+      const script = ({ index }) => (index === 0 ? blockingShell() : [waitFor(sent.opened), say("Done.")]);
+      const talk = await startTalk({ ...setting, workers: 1, script, profile: { busyMode } });
       await expect.poll(() => talk.eventsOf("tool_started")).toHaveLength(1);
       const receipts = [];
       for (const text of FOUR) receipts.push(await talk.tell(text));
-      writeFileSync(join(talk.dir, "stop"), "");
+      // A slow machine can miss the two seconds that a steer's reply waits, so the stored reply is the one judged.
+      const replies = () =>
+        Promise.all(receipts.map(({ id }) => talk.redis.hget(talk.key(`message:${id}`), "receipt")));
+      await expect.poll(replies).toEqual(FOUR.map(() => (busyMode === "steer" ? "steered" : "queued")));
+      sent.open();
+      if (busyMode !== "interrupt") writeFileSync(join(talk.dir, "stop"), "");
       expect((await talk.turnOf(receipts.at(-1))).answer).toBe("Done.");
 
       const turns = await talk.ended();
       expect(talk.requests.at(-1).userTexts.join().match(/<\w+>/g)).toEqual(FOUR);
-      expect(receipts[0].status).toBe(busyMode === "steer" ? "steered" : "queued");
       expect(turns[0].status).toBe(busyMode === "interrupt" ? "interrupted" : "completed");
       if (busyMode === "queue") expect(turns[1].input).toContain(FOUR.join("\n\n"));
       if (busyMode === "steer") expect(turns).toHaveLength(1);
@@ -36,19 +41,28 @@ describe.for(SETTINGS)("in $setting", (setting) => {
   test.for([
     { stage: "before its reply", hangs: () => new Promise(() => {}), requests: 1 },
     { stage: "in its stream", hangs: hang, requests: 2 },
-  ])("a steer while the model hangs $stage, then an interrupt, runs next, once", async ({ hangs, requests }) => {
-    let isHanging = true;
-    const talk = await startTalk({ ...setting, workers: 1, script: () => (isHanging ? hangs() : say("Went left.")) });
-    await talk.untilRequests(1);
-    const receipt = await talk.tell("Go left", { busyMode: "steer" });
-    await talk.untilRequests(requests);
-    isHanging = false;
-    await talk.store.conversations.interrupt(talk.conversation.id);
-    const turns = await talk.ended(2);
-    expect(turns).toMatchObject([{ status: "interrupted", answer: null }, { answer: "Went left." }]);
-    expect(await talk.turnOf(receipt)).toMatchObject({ id: turns[1].id, input: expect.stringMatching(/^Go left/) });
-    expect(timesIn(talk.requests.at(-1).body, "Go left")).toBe(1);
-  });
+  ])(
+    "a steer while the model hangs $stage, then an interrupt, runs next, once",
+    async ({ hangs, requests }) => {
+      const isFirstTurn = async () => (await talk.turns(talk.conversation)).length === 1;
+      const talk = await startTalk({
+        ...setting,
+        workers: 1,
+        script: async () => ((await isFirstTurn()) ? hangs() : say("Went left.")),
+      });
+      await talk.untilRequests(1);
+      const receipt = await talk.tell("Go left", { busyMode: "steer" });
+      await talk.untilRequests(requests);
+      await talk.store.conversations.interrupt(talk.conversation.id);
+      const turns = await talk.ended(2);
+      expect(turns).toMatchObject([{ status: "interrupted", answer: null }, { answer: "Went left." }]);
+      expect(await talk.turnOf(receipt)).toMatchObject({
+        id: turns[1].id,
+        input: expect.stringMatching(/^Go left/),
+      });
+      expect(timesIn(talk.requests.at(-1).body, "Go left")).toBe(1);
+    },
+  );
 
   test("todos are whole snapshots with a growing revision, the same live and on a cold load", async () => {
     const seen = gate();

@@ -1,10 +1,14 @@
-import { readdirSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { execa } from "execa";
 import { expect, test, vi } from "vitest";
 import { loginLaunch } from "../../../src/agent/codex/inspect.js";
-import { hang, httpError, reason, say, shell, streamError } from "../../../src/agent/scripted/index.js";
+import { CodexSession } from "../../../src/agent/codex/session.js";
+import { httpError, reason, say, shell, streamError } from "../../../src/agent/scripted/index.js";
 import { toStoredEntry } from "../../../src/store/agent-work.js";
-import { MODES } from "../../support/agent.js";
+import { MODES, processesWith } from "../../support/agent.js";
 import { createFleet, outcomesOf } from "../../support/fleet.js";
 import { codexPidOf, processesOf, SETTINGS, startTalk, story, timesIn } from "./talk.js";
 
@@ -173,9 +177,43 @@ test("nothing is stored after a part of the history that could not be, and the t
   expect(record).toHaveBeenCalledOnce();
 });
 
-test("a hundred retired sessions leave no process, descriptor or memory behind", async () => {
-  const fleet = await createFleet({ script: () => httpError(400), profile: { maxContinuations: 99 } });
+/** Speaks just enough of Codex's protocol to start a turn and a daemon, then dies. The real one is too dear here. */
+const DYING_CODEX = `#!/bin/bash
+while read -r line; do
+  [[ $line =~ '"id":'[0-9]+ ]] || continue
+  [[ $line == *turn/start* ]] && { setsid sleep 600 & exit 1; }
+  echo '{'"$BASH_REMATCH"',"result":{"requiresOpenaiAuth":false,"thread":{"id":"thread"}}}'
+done`;
+
+test("a hundred retired sessions leave no process, descriptor or session behind", async ({
+  onTestFinished,
+}) => {
+  const folder = mkdtempSync("/var/tmp/drover-codex-");
+  const bin = join(folder, "codex");
+  writeFileSync(bin, DYING_CODEX, { mode: 0o755 });
+  const sessions = [];
+  // A spy would hold on to them.
+  const { runTurn } = Object.getOwnPropertyDescriptors(CodexSession.prototype);
+  CodexSession.prototype.runTurn = function (request) {
+    sessions.push(new WeakRef(this));
+    return runTurn.value.call(this, request);
+  };
+  onTestFinished(() => {
+    Object.defineProperty(CodexSession.prototype, "runTurn", runTurn);
+    rmSync(folder, { recursive: true });
+  });
+
+  const fleet = await createFleet({ profile: { maxContinuations: 99, codex: { bin } } });
   await fleet.startWorker();
-  const turn = await fleet.ask(await fleet.addConversation(), "Go");
-  expect(turn.runs).toHaveLength(100);
-});
+  const conversation = await fleet.addConversation({ workspace: { kind: "dir", path: folder } });
+  const descriptors = readdirSync("/proc/self/fd").length;
+  const receipt = await fleet.send(conversation, "Go");
+  await expect.poll(() => sessions.length, { timeout: 150_000 }).toBe(100);
+  expect(await fleet.turnOf(receipt)).toMatchObject({ status: "incomplete", continuations: 99 });
+
+  expect(await processesWith("CODEX_HOME", join(fleet.root, "node-1", "codex"))).toEqual([]);
+  expect(readdirSync("/proc/self/fd").length).toBeLessThan(descriptors + 20);
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc")();
+  expect(sessions.filter((session) => session.deref()).length).toBeLessThan(3);
+}, 180_000);
