@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Patience } from "../store/fleet.js";
 import type { DutyFactory } from "./duty.js";
 
-/** Long enough for a healthy worker to reconnect and renew after an outage of Redis. */
-const GRACE_MS = 2000;
+/** After an outage, a healthy worker may need three seconds to give up a silent connection, and then renews. */
+const PATIENCE: Patience = { graceMs: 2000, gapMs: 3000, afterGapMs: 5000 };
 const LOOK_AGAIN_MS = 250;
 
-/** Reclaims the runs of workers whose lease has run out. */
+/** Reclaims the runs of workers whose lease has run out. A tick waits to see what becomes of those it suspects. */
 export const reapWorkers: DutyFactory = ({ store }) => ({
   name: "reap-workers",
   async tick() {
-    const deadline = performance.now() + 2 * GRACE_MS;
-    while ((await store.fleet.reap(GRACE_MS)) > 0 && performance.now() < deadline) await sleep(LOOK_AGAIN_MS);
+    const deadline = performance.now() + PATIENCE.afterGapMs + PATIENCE.graceMs;
+    while ((await store.fleet.reap(PATIENCE)) > 0 && performance.now() < deadline) await sleep(LOOK_AGAIN_MS);
   },
 });

@@ -31,14 +31,21 @@ const renewal = z.discriminatedUnion("kind", [
 ]);
 export type Renewal = z.infer<typeof renewal>;
 
+/** How long a worker may be suspect: see `lua/fleet/reap.lua`. */
+export interface Patience {
+  graceMs: number;
+  gapMs: number;
+  afterGapMs: number;
+}
+
 export interface FleetStore {
   join(worker: WorkerIdentity, state: WorkerState): Promise<void>;
   /** Fails at once during an outage, so that the caller knows when the renewal that counted was sent. */
   renew(worker: WorkerIdentity, state: WorkerState): Promise<Renewal>;
   /** Its children must be gone. Whatever it still holds is lost, for `reason`. */
   leave(id: string, reason: string): Promise<void>;
-  /** Removes workers that have been suspect for `graceMs`. Gives how many are still suspect. */
-  reap(graceMs: number): Promise<number>;
+  /** Removes workers that have stopped renewing their lease. Gives how many are still only suspect. */
+  reap(patience: Patience): Promise<number>;
   deadAmong(workerIds: string[]): Promise<string[]>;
   /** Says whether more are due. */
   fireTimers(): Promise<boolean>;
@@ -65,8 +72,8 @@ export function createFleetStore({ run, link }: StoreContext): FleetStore {
         run("fleet/renew", { id, ...stateFields(state) }, renewal, { isUrgent: true }),
       ),
     leave: (id, reason) => run("fleet/leave", { id, reason }, nothing),
-    reap: async (graceMs) =>
-      (await run("fleet/reap", { graceMs }, z.object({ suspects: z.number() }))).suspects,
+    reap: async (patience) =>
+      (await run("fleet/reap", patience, z.object({ suspects: z.number() }))).suspects,
     async deadAmong(workerIds) {
       if (workerIds.length === 0) return [];
       const leases = await link.send((redis) => redis.zmscore(link.key("leases"), ...workerIds));

@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import { connect as connectTls } from "node:tls";
 import { redisOptions } from "../config/redis-url.js";
 
-const PATIENCE_MS = 500;
+const PATIENCE_MS = 3000;
 
 const encode = (words: string[]): string =>
   `*${words.length}\r\n${words.map((word) => `$${Buffer.byteLength(word)}\r\n${word}\r\n`).join("")}`;

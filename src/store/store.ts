@@ -45,7 +45,7 @@ export interface Store {
   /** Refuses until `open` has checked the store. It asks nothing of Redis. */
   assertOpen(): void;
   /** Only waits for Redis, for a caller that knows the store to be in order. */
-  connected(): Promise<void>;
+  connected(signal: AbortSignal): Promise<void>;
   /** Resolves only if Redis would take new work now. */
   probe(): Promise<void>;
   close(): void;
@@ -98,7 +98,7 @@ export function createStore({ config, log, redactor, duringOutage, addJobs }: St
     assertOpen() {
       if (installationId === null) throw link.outage();
     },
-    connected: () => link.connected(),
+    connected: (signal) => link.connected(signal),
     async probe() {
       if (installationId === null) throw link.outage();
       await context.run("fleet/probe", {}, nothing, { isUrgent: true });

@@ -6,6 +6,8 @@ import { createStore } from "../store/store.js";
 
 export const WORKER_DIED = "Its worker died.";
 
+const CONNECT_MS = 4000;
+
 /** Hands on a dead worker's runs from a process that has no store open: its keeper. */
 export async function reclaim(workerId: string, env: Record<string, string>): Promise<void> {
   const config = loadConfig(env, "/");
@@ -22,7 +24,7 @@ export async function reclaim(workerId: string, env: Record<string, string>): Pr
 
   const store = createStore({ config, log, redactor, duringOutage: "wait", addJobs });
   try {
-    await store.connected();
+    await store.connected(AbortSignal.timeout(CONNECT_MS));
     await store.fleet.leave(workerId, WORKER_DIED);
   } finally {
     store.close();

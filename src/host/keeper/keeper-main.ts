@@ -15,7 +15,7 @@ import { explainSpawnError, startProblem } from "./start-problem.js";
 import { killTrees, type Tree } from "./tree.js";
 
 /** If the report cannot be made, the worker's lease runs out instead. */
-const REPORT_DEADLINE_MS = 5000;
+const REPORT_DEADLINE_MS = 20_000;
 
 const children = new Map<string, KeptChild>();
 const trees = (): Tree[] => [...children.values()].map(({ tree }) => tree);
