@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -14,10 +14,22 @@ export async function freePort() {
 }
 
 /** A real Redis on loopback, for a test that stops, restarts or reconfigures it. Others share the suite's. */
-export async function startRedis(settings = []) {
+export const startRedis = (settings = []) => startServer("", ["--save", "", ...settings], /Ready to accept/i);
+
+/** A Sentinel that by itself watches over the master at `port`, under the name `main`. */
+export const startSentinel = (port) =>
+  startServer(
+    `sentinel monitor main 127.0.0.1 ${port} 1\nsentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 10000\n`,
+    ["--sentinel"],
+    /\+monitor/,
+  );
+
+async function startServer(config, settings, readyLine) {
   const dir = mkdtempSync(join(tmpdir(), "drover-redis-"));
+  const file = join(dir, "redis.conf");
+  writeFileSync(file, config);
   const port = await freePort();
-  const args = ["--port", String(port), "--bind", "127.0.0.1", "--dir", dir, "--save", "", ...settings];
+  const args = [file, "--port", String(port), "--bind", "127.0.0.1", "--dir", dir, ...settings];
   let server;
 
   async function start() {
@@ -27,7 +39,7 @@ export async function startRedis(settings = []) {
     let log = "";
     await new Promise((resolve, reject) => {
       server.on("error", reject).on("exit", () => reject(new Error(`Redis did not start:\n${log}`)));
-      server.stdout.on("data", (chunk) => /Ready to accept/i.test((log += chunk)) && resolve(undefined));
+      server.stdout.on("data", (chunk) => readyLine.test((log += chunk)) && resolve(undefined));
     });
   }
 
