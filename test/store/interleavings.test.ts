@@ -71,23 +71,13 @@ function createWorld(hand, conversation) {
       await world.steps.start();
       await world.steps.settle(0);
     }
-    await Promise.all(world.sent.map(({ sending }) => sending));
+    await Promise.all(world.sent.map(async ({ sending }) => sending));
   };
   return world;
 }
 
-const NAMES = [
-  "message",
-  "spawn",
-  "output",
-  "exit",
-  "poll",
-  "interrupt",
-  "start",
-  "steer",
-  "respond",
-  "settle",
-];
+/** The steps that a steer needs are drawn more often, or few cases would have one. */
+const NAMES = "message message start start steer steer respond settle interrupt spawn output exit poll".split(" ");
 const step = fc.tuple(fc.constantFrom(...NAMES), fc.nat(11));
 
 test("in any interleaving, each message is taken once and in order, and each end is told once", async () => {

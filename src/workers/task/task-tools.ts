@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { filledTextSchema } from "../../domain/fields.js";
+import { newId } from "../../domain/ids.js";
 import { newTaskSchema } from "../../domain/task.js";
 import { defineTool, type Tool } from "../turn/tools.js";
 import type { TaskRun } from "./task-run.js";
@@ -19,12 +20,12 @@ export function taskTools({ context, run, task }: TaskRun): Tool[] {
       "task_block",
       "Stop work on your task until a person unblocks it. Say what you need from them.",
       blockArgs,
-      async ({ reason }, use) => {
+      async ({ reason }) => {
         const { id, status } = await tasks.act(
           task.id,
           "block",
           { reason, author: AUTHOR },
-          { id: use.idFor("note"), runId: run.id },
+          { id: newId("note"), runId: run.id },
         );
         return { id, status };
       },
@@ -33,11 +34,11 @@ export function taskTools({ context, run, task }: TaskRun): Tool[] {
       "task_comment",
       "Leave a comment on your task, for the people who follow it.",
       commentArgs,
-      async ({ text }, use) => {
+      async ({ text }) => {
         const { id, status } = await tasks.comment(
           task.id,
           { text, author: AUTHOR },
-          { id: use.idFor("note"), runId: run.id },
+          { id: newId("note"), runId: run.id },
         );
         return { id, status };
       },
@@ -46,7 +47,7 @@ export function taskTools({ context, run, task }: TaskRun): Tool[] {
       "task_create",
       "Add a task for another agent, with the same profile, check and repository as yours. Put your own task's id in dependsOn to have it start after yours, from your result.",
       createArgs,
-      async (args, use) => {
+      async (args) => {
         const { profile, priority, check, publish, review, maxFailures, maxTokens, board, pool } = task;
         const workspace =
           task.workspace.kind === "git" ? { ...task.workspace, branch: null } : task.workspace;
@@ -71,7 +72,7 @@ export function taskTools({ context, run, task }: TaskRun): Tool[] {
           hold: false,
           author: `${AUTHOR} of ${task.id}`,
         };
-        const created = await tasks.create(request, { id: use.idFor("task"), runId: run.id });
+        const created = await tasks.create(request, { id: newId("task"), runId: run.id });
         return { id: created.task.id, status: created.task.status };
       },
     ),

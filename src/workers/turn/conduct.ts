@@ -111,7 +111,7 @@ async function runTurn(conducting: Conducting, session: Session, input: string):
     interrupt,
     onEvent,
     callTool: (call, signal) =>
-      callTool(tools, run.id, call, {
+      callTool(tools, call, {
         signal,
         tellsOfEnd: (id) => recorder.noteToldOf(call.callId, id),
         askApproval: (question) => ask(question, signal),

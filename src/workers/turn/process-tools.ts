@@ -78,9 +78,9 @@ export function processTools(
       "process_write",
       "Write text to a process's input. End a line with \\n. eof closes the input.",
       writeArgs,
-      async ({ id, ...input }, use) => {
+      async ({ id, ...input }) => {
         await own(id);
-        const { status } = await processes.sendInput(id, input, use.idFor("msg"));
+        const { status } = await processes.sendInput(id, input);
         return { id, status };
       },
     ),

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { describeCommand } from "../../domain/command.js";
 import { filledTextSchema, orElse } from "../../domain/fields.js";
+import { newId } from "../../domain/ids.js";
 import { newProcessSchema } from "../../domain/process.js";
 import type { Profile } from "../../domain/profile.js";
 import { Refusal } from "../../domain/refusal.js";
 import type { ProcessStore } from "../../store/processes.js";
-import { defineTool, type Tool, type ToolUse } from "./tools.js";
+import { defineTool, type Tool } from "./tools.js";
 
 const DESCRIPTION =
   'Start a background command in the workspace. It outlives this turn. With notifyOnComplete you are told once when it ends, so you can end your turn and need not poll. watchPatterns tell you of matching output lines while it runs. timeout is a duration such as "10m". Set restartable only if running it twice is harmless.';
@@ -40,14 +41,14 @@ export function startTool(
   conversationId: string,
   profile: Profile,
 ): Tool {
-  async function start(args: z.output<typeof startArgs>, use: ToolUse, allowed: Profile): Promise<object> {
+  async function start(args: z.output<typeof startArgs>, allowed: Profile): Promise<object> {
     const request = { ...args, conversationId, cwd: null, env: {}, pool: null };
-    const { id, status } = await processes.create(request, use.idFor("proc"), { runId, profile: allowed });
+    const { id, status } = await processes.create(request, newId("proc"), { runId, profile: allowed });
     return { id, status };
   }
 
   if (profile.approvals === "never")
-    return defineTool("process_start", DESCRIPTION, startArgs, (args, use) => start(args, use, profile));
+    return defineTool("process_start", DESCRIPTION, startArgs, (args) => start(args, profile));
 
   return defineTool(
     "process_start",
@@ -61,7 +62,6 @@ export function startTool(
         throw new Refusal("conflict", "The command was not approved, so it was not started.");
       return start(
         args,
-        use,
         outsideSandbox === null ? profile : { ...profile, sandbox: "danger-full-access" },
       );
     },

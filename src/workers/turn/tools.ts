@@ -1,15 +1,11 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { ApprovalQuestion, ToolCall, ToolDeclaration, ToolResult } from "../../agent/runtime.js";
 import type { Decision } from "../../domain/approval.js";
-import type { IdKind } from "../../domain/ids.js";
 import { describeIssues } from "../../domain/issues.js";
 import { Refusal } from "../../domain/refusal.js";
 
 export interface ToolUse {
   signal: AbortSignal;
-  /** An id that belongs to this call, so that what it creates is created once. */
-  idFor: (kind: IdKind) => string;
   /** Says that the reply tells of this process's end. */
   tellsOfEnd: (processId: string) => void;
   askApproval: (question: ApprovalQuestion) => Promise<Decision>;
@@ -44,16 +40,13 @@ export function defineTool<Args>(
 /** A refusal goes back to the agent, which can put it right. */
 export async function callTool(
   tools: Tool[],
-  runId: string,
   call: ToolCall,
-  use: Omit<ToolUse, "idFor">,
+  use: ToolUse,
 ): Promise<ToolResult> {
-  const idFor = (kind: IdKind): string =>
-    `${kind}_${createHash("sha256").update(`${runId} ${call.callId}`).digest("hex").slice(0, 16)}`;
   try {
     const tool = tools.find(({ declaration }) => declaration.name === call.name);
     if (!tool) throw new Refusal("not_found", `There is no tool "${call.name}" here.`);
-    return { isError: false, text: JSON.stringify(await tool.call(call.arguments, { ...use, idFor })) };
+    return { isError: false, text: JSON.stringify(await tool.call(call.arguments, use)) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { isError: true, text: JSON.stringify({ error: error.message }) };

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { callDrover, say, shell } from "../../../src/agent/scripted/index.js";
+import { callDrover, outputItem, say, shell } from "../../../src/agent/scripted/index.js";
 import { createFleet, hasStatus } from "../../support/fleet.js";
 import { processesOf, replyIn, SETTINGS, startTalk, story } from "./talk.js";
 
@@ -52,9 +52,12 @@ test.for(SETTINGS)("in $setting, the agent can type into a terminal, list and ki
   expect(await processesOf(runs[0])).toEqual([]);
 });
 
-test("a process outlives its turn, and needs no slot or processes queue on its worker", async () => {
+test("each call starts a process that outlives the turn, and needs no slot or processes queue", async () => {
   const script = story(function* () {
-    yield [1, 2].map(() => callDrover("process_start", { command: "sleep 600" }));
+    // Some providers number the calls of each response from zero.
+    const call = { type: "function_call", call_id: "call_0", name: "process_start", namespace: "drover" };
+    yield outputItem({ ...call, arguments: '{"command":"sleep 600"}' });
+    yield outputItem({ ...call, arguments: '{"command":"sleep 601"}' });
     yield say("Started.");
   });
   const fleet = await createFleet({ script });

@@ -24,7 +24,7 @@ test.for(MODES)(
     const odd = "a\u2028b\0c😀";
     const script = story(function* () {
       yield shell("echo kept-$((40+2)) | tee file");
-      yield say([...`Wrote ${odd}`]);
+      yield say(Array.from(`Wrote ${odd}`));
       yield shell("cat file");
       yield say("Read it.");
     });
