@@ -77,7 +77,9 @@ function createWorld(hand, conversation) {
 }
 
 /** The steps that a steer needs are drawn more often, or few cases would have one. */
-const NAMES = "message message start start steer steer respond settle interrupt spawn output exit poll".split(" ");
+const NAMES = "message message start start steer steer respond settle interrupt spawn output exit poll".split(
+  " ",
+);
 const step = fc.tuple(fc.constantFrom(...NAMES), fc.nat(11));
 
 test("in any interleaving, each message is taken once and in order, and each end is told once", async () => {

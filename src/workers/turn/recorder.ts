@@ -75,6 +75,8 @@ export class Recorder {
         });
       case "steer_confirmed":
         return journal.add({ kind: "steer_confirmed", messageId: event.messageId });
+      case "tools_returned":
+        return;
     }
   }
 

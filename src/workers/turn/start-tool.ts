@@ -60,10 +60,7 @@ export function startTool(
       const mustAsk = outsideSandbox !== null || forcesRemoval(command);
       if (mustAsk && (await use.askApproval({ command, reason })) !== "allow")
         throw new Refusal("conflict", "The command was not approved, so it was not started.");
-      return start(
-        args,
-        outsideSandbox === null ? profile : { ...profile, sandbox: "danger-full-access" },
-      );
+      return start(args, outsideSandbox === null ? profile : { ...profile, sandbox: "danger-full-access" });
     },
   );
 }

@@ -38,11 +38,7 @@ export function defineTool<Args>(
 }
 
 /** A refusal goes back to the agent, which can put it right. */
-export async function callTool(
-  tools: Tool[],
-  call: ToolCall,
-  use: ToolUse,
-): Promise<ToolResult> {
+export async function callTool(tools: Tool[], call: ToolCall, use: ToolUse): Promise<ToolResult> {
   try {
     const tool = tools.find(({ declaration }) => declaration.name === call.name);
     if (!tool) throw new Refusal("not_found", `There is no tool "${call.name}" here.`);
