@@ -55,6 +55,23 @@ test("Ctrl-C interrupts the turn of chat -m", async () => {
   expect((await client.turns.list()).items).toMatchObject([{ status: "interrupted" }]);
 });
 
+test("Ctrl-C also ends a turn that no worker has started", async () => {
+  const { drover, inTerminal, client } = await drive({ workers: 0 });
+  const asking = drover(["chat", "-m", "Go"]);
+  await expect.poll(() => asking.seen.stderr).toContain("started");
+  asking.kill("SIGINT");
+  expect(await asking).toMatchObject({ exitCode: 1, stdout: "" });
+
+  const chat = inTerminal(["chat"]);
+  await chat.shows("> ");
+  chat.type("Go\r");
+  await chat.shows("started");
+  await chat.shows('"drover worker"');
+  chat.type(CTRL_C);
+  await chat.shows("Interrupted.");
+  expect((await client.conversations.list({ status: "busy" })).items).toEqual([]);
+});
+
 test("in a terminal, a message typed while the agent works is queued, and Ctrl-C interrupts", async () => {
   const typing = gate();
   const todos = [

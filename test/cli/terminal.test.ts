@@ -4,7 +4,7 @@ import { absoluteRepo, commandOf } from "../../src/cli/flags.js";
 import { printLog } from "../../src/cli/follow/log.js";
 import { columns, fields } from "../../src/cli/terminal/layout.js";
 import { stderr, toJson } from "../../src/cli/terminal/output.js";
-import { spelledOut, wrap } from "../../src/cli/terminal/text.js";
+import { spelledOut, wrap, wrapProse } from "../../src/cli/terminal/text.js";
 import { LIMITS } from "../../src/domain/limits.js";
 
 afterEach(() => void vi.restoreAllMocks());
@@ -92,4 +92,11 @@ test.each([
   ["", ""],
 ])("the repository %j is %j", (given, meant) => {
   expect(absoluteRepo(given, "/from")).toBe(meant);
+});
+
+test("an answer's prose is wrapped, and its code is not", () => {
+  const long = "one two three four";
+  expect(wrapProse([long, "```", long, "```", long], 10).join("\n")).toBe(
+    `one two\nthree four\n\`\`\`\n${long}\n\`\`\`\none two\nthree four`,
+  );
 });

@@ -2,7 +2,7 @@ import type { Client } from "../../client/client.js";
 import type { Conversation, Receipt } from "../../domain/conversation.js";
 import type { BusyMode } from "../../domain/profile.js";
 import { EXIT } from "../failure.js";
-import { relayProgress } from "../follow/conversation.js";
+import { relayProgress, watchReason } from "../follow/conversation.js";
 import { outageReporter, reasonReporter } from "../follow/lasting.js";
 import { hint, show, stderr, type JsonFlag } from "../terminal/output.js";
 import { plain } from "../terminal/text.js";
@@ -19,18 +19,17 @@ export const RECEIPTS: Record<Receipt["status"], string> = {
   steered: "steered: it joined the running turn",
 };
 
-/** A reason that is gone this soon, such as a worker on its way, is not worth a line. */
-const QUIET_WAIT_MS = 1000;
-
 /** Ctrl-C interrupts the turn that took this message, and nobody else's. A second one leaves. */
-function interruptOnSigint({ conversations }: Client, id: string, messageId: string): void {
+function interruptOnSigint({ conversations }: Client, id: string, receipt: Receipt): void {
   const leave = (): never => {
     hint(`The message stays. See what becomes of it with: drover chat ${id}`);
     process.exit(EXIT.interrupted);
   };
   const interrupt = async (): Promise<void> => {
-    const { turn } = await conversations.message(id, messageId);
-    await conversations.interrupt(id, { turnId: (turn ?? leave()).id });
+    // A turn takes its message only on a worker. Until then, the one that this message started is the current one.
+    const started = receipt.status === "started" ? (await conversations.get(id)).turnId : null;
+    const { turn } = await conversations.message(id, receipt.id);
+    await conversations.interrupt(id, { turnId: turn?.id ?? started ?? leave() });
   };
   process.once("SIGINT", () => {
     process.once("SIGINT", leave);
@@ -53,23 +52,17 @@ export async function ask(
     author: flags.author,
   });
   process.exitCode = EXIT.failed;
-  interruptOnSigint(client, id, receipt.id);
+  interruptOnSigint(client, id, receipt);
   if (!flags.json) hint(`${id} · ${RECEIPTS[receipt.status]}`);
 
   const relay = flags.json
     ? null
     : relayProgress(client, id, { after: lastEventId, ignores: (it) => it.type === "waiting" });
-  const reportReason = reasonReporter();
-  const reasons = setInterval(() => {
-    client.conversations.get(id).then(
-      ({ waitingReason }) => reportReason(waitingReason),
-      () => undefined,
-    );
-  }, QUIET_WAIT_MS);
+  const stopAsking = watchReason(client, id, () => true, reasonReporter());
   const turn = await client.conversations
     .waitForTurn(id, receipt.id, { onState: outageReporter() })
     .finally(() => {
-      clearInterval(reasons);
+      stopAsking();
       return relay?.finish();
     });
 

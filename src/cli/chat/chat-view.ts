@@ -4,7 +4,7 @@ import type { ConversationEvent } from "../../domain/events.js";
 import { hasTurnEnded } from "../../domain/settled.js";
 import type { Turn } from "../../domain/turn.js";
 import { stdout } from "../terminal/output.js";
-import { linesOf, oneLine, shorten } from "../terminal/text.js";
+import { linesOf, oneLine, shorten, wrapProse } from "../terminal/text.js";
 import { Activity, unfinishedLines } from "../views/activity.js";
 
 const DRAFT_LINES = 4;
@@ -18,7 +18,8 @@ export function messageLines(text: string, author: string | null = null): string
 function endingLines(turn: Turn): string[] {
   if (turn.status !== "completed" || turn.answer === null) return ["", ...unfinishedLines(turn, stdout)];
   const mark = stdout.paint("green", "●");
-  return ["", ...linesOf(turn.answer).map((line, index) => `${index === 0 ? mark : " "} ${line}`.trimEnd())];
+  const lines = wrapProse(linesOf(turn.answer), stdout.columns - 3);
+  return ["", ...lines.map((line, index) => `${index === 0 ? mark : " "} ${line}`.trimEnd())];
 }
 
 /** What a chat shows, worked out from the conversation's record and events. It does no I/O. */
@@ -53,10 +54,7 @@ export class ChatView {
     this.#activity.todoState = conversation.todoState;
     this.#hasTurn = conversation.status === "busy";
     if (!this.#hasTurn) this.#unanswered.clear();
-    return [
-      ...unseen.flatMap((it) => this.#activity.approval(it)),
-      ...this.#wait(conversation.waitingReason),
-    ];
+    return [...unseen.flatMap((it) => this.#activity.approval(it)), ...this.wait(conversation.waitingReason)];
   }
 
   sent(messageId: string): void {
@@ -64,7 +62,7 @@ export class ChatView {
   }
 
   take(event: ConversationEvent): string[] {
-    if (event.type === "waiting") return this.#wait(event.data.reason);
+    if (event.type === "waiting") return this.wait(event.data.reason);
     if (event.type === "message") {
       const isShown = this.#unanswered.has(event.data.id);
       this.#unanswered.add(event.data.id);
@@ -104,7 +102,7 @@ export class ChatView {
       : stdout.paint("bold", "> ");
   }
 
-  #wait(reason: string | null): string[] {
+  wait(reason: string | null): string[] {
     this.#waitingReason = reason;
     return this.isLive ? [] : this.#activity.waiting(reason);
   }

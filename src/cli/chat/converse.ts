@@ -4,6 +4,7 @@ import type { Decision } from "../../domain/approval.js";
 import type { Conversation } from "../../domain/conversation.js";
 import type { ConversationEvent } from "../../domain/events.js";
 import { EXIT, explain } from "../failure.js";
+import { watchReason } from "../follow/conversation.js";
 import { hint, stderr, stdout, toJson } from "../terminal/output.js";
 import { linesOf, oneLine } from "../terminal/text.js";
 import { describeWorkspace } from "../views/run.js";
@@ -15,8 +16,11 @@ import { LiveScreen, plainScreen, type Screen, type ScreenListener } from "./scr
 const REPLAYED_LINES = 200;
 
 const HELP = [
-  "  Enter sends, also while the agent works. \\ then Enter starts a new line.",
-  "  Ctrl-C interrupts the turn. Ctrl-D or /exit leaves, and the agent works on.",
+  "",
+  "  Enter    sends, also while the agent works",
+  "  \\ Enter  starts a new line",
+  "  Ctrl-C   interrupts the turn",
+  "  Ctrl-D   or /exit leaves; the agent works on",
 ];
 
 function decisionOf(text: string): Decision | null {
@@ -48,6 +52,12 @@ class Chat implements ScreenListener {
   async run(): Promise<void> {
     const loading = this.#replay();
     this.#steps = loading.then(() => undefined).catch(() => undefined);
+    const stopAsking = watchReason(
+      this.client,
+      this.id,
+      () => this.#view.isBusy,
+      (reason) => this.#draw(this.#view.wait(reason)),
+    );
     try {
       const events = this.client.conversations.events(this.id, {
         after: await loading,
@@ -60,6 +70,7 @@ class Chat implements ScreenListener {
       for await (const event of events) await this.#inTurn(() => this.#take(event));
       await this.#steps;
     } finally {
+      stopAsking();
       this.#screen.close();
     }
     // A script learns from the exit code whether its last turn was answered. A person has seen it.
@@ -90,7 +101,11 @@ class Chat implements ScreenListener {
     if (!this.isBusy() || this.#isInterrupting) return this.#stop.abort();
     this.#isInterrupting = true;
     this.#draw([stdout.paint("dim", "  Interrupting. Ctrl-C again leaves.")]);
-    void this.#inTurn(() => this.client.conversations.interrupt(this.id));
+    void this.#inTurn(async () => {
+      // Only a turn that is named is interrupted before a worker has started it.
+      const { turnId } = await this.client.conversations.get(this.id);
+      await this.client.conversations.interrupt(this.id, { turnId });
+    });
   }
 
   /** Ctrl-D leaves at once. The end of a pipe waits for the answers. */

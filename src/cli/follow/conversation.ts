@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../../client/client.js";
 import type { Approval } from "../../domain/approval.js";
 import type { ConversationEvent } from "../../domain/events.js";
@@ -6,6 +7,9 @@ import { Activity } from "../views/activity.js";
 
 /** How long the result is held back for progress that is still on its way. */
 const CATCH_UP_MS = 2000;
+
+/** A reason that is gone this soon, such as a worker on its way, is not worth a line. */
+const REASON_EVERY_MS = 1000;
 
 const howToAnswer = ({ id }: Approval): string => `Answer with: drover approval allow ${id} (or deny)`;
 
@@ -49,4 +53,27 @@ export function relayProgress(
       clearTimeout(timer);
     },
   };
+}
+
+/**
+ * Reports why the conversation waits, for as long as `isWanted`. It has to ask, since no event says that a pool
+ * has no worker. Gives the function that stops it.
+ */
+export function watchReason(
+  { conversations }: Client,
+  id: string,
+  isWanted: () => boolean,
+  report: (reason: string | null) => void,
+): () => void {
+  const stop = new AbortController();
+  const { signal } = stop;
+  const ask = async (): Promise<void> => {
+    while (!signal.aborted) {
+      await sleep(REASON_EVERY_MS, null, { signal });
+      const now = isWanted() && (await conversations.get(id, { signal }).catch(() => null));
+      if (now && isWanted()) report(now.waitingReason);
+    }
+  };
+  ask().catch(() => undefined);
+  return () => stop.abort();
 }

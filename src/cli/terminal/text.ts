@@ -40,6 +40,15 @@ export function wrap(line: string, width: number): string[] {
   return rows.map((row) => row.trimEnd());
 }
 
+/** Code and long addresses, which may be copied, and tables are left as they are. */
+export function wrapProse(lines: string[], width: number): string[] {
+  let isFenced = false;
+  return lines.flatMap((line) => {
+    if (/^\s*```/.test(line)) isFenced = !isFenced;
+    return isFenced || /^( {4}|\t|\|)/.test(line) || /\S{60}/.test(line) ? [line] : wrap(line, width);
+  });
+}
+
 /** `toLocaleString` would load the locale data, which is slow to start. */
 const grouped = (amount: number): string => String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
 
