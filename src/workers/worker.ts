@@ -43,7 +43,7 @@ export interface RunningWorker {
 
 const KEEPER_DIED: Outcome = { kind: "lost", reason: "Its worker's keeper died." };
 
-/** A worker that cannot say goodbye is removed when its lease runs out. */
+/** For each step of leaving. A worker that cannot say goodbye is removed when its lease runs out. */
 const LEAVE_MS = 2000;
 
 function createContext(
@@ -123,8 +123,11 @@ export async function startWorker(
     unwatch();
     unwatchDeaths();
     context.mends.stop();
-    await context.sessions.closeAll();
+    // A session that is frozen cannot close itself, and ends with the keeper.
+    const closing = context.sessions.closeAll();
+    await withinLeaveTime(closing);
     await keeper.close();
+    await withinLeaveTime(closing);
     await withinLeaveTime(store.fleet.leave(id, "Its worker was shut down."));
     await withinLeaveTime(readers.close());
     if (hasKeeperDied)

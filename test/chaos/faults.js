@@ -1,3 +1,5 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
 import { until } from "./patience.js";
@@ -6,15 +8,6 @@ import { until } from "./patience.js";
 const AWAY_MS = 700;
 
 const listed = async ({ fleet }) => (await fleet.client.status()).workers;
-
-/** The place of a worker that has work to lose: the busiest, once the wave has begun. */
-async function busyWorker(cluster, wave) {
-  const { id } = await until("a worker", async () => {
-    const [busiest] = (await listed(cluster)).toSorted((a, b) => b.running - a.running);
-    return (busiest?.running >= 3 || wave.isSubmitted) && busiest;
-  });
-  return cluster.workers.findIndex((worker) => worker.id === id);
-}
 
 async function outlastLease(cluster, worker) {
   await until(
@@ -25,10 +18,28 @@ async function outlastLease(cluster, worker) {
   await sleep(AWAY_MS);
 }
 
-const onWorker = (fault) => async (cluster, random, wave) => {
-  const place = await busyWorker(cluster, wave);
-  return fault(cluster, place, cluster.workers[place]);
-};
+/** The victim is whichever worker runs the wave's held task. It loses all else that it runs, too. */
+const onWorker =
+  (fault) =>
+  async (cluster, { random, held, submit }) => {
+    const { fleet, evidence, workers } = cluster;
+    try {
+      const id = await submit({ ...held, priority: 1 });
+      await sleep(random.between(800, 2500));
+      const worker = await until(`${held.owner} to run`, async () => {
+        const { runs } = await fleet.client.tasks.get(id);
+        const { workerId, outcome } = runs.at(-1);
+        return (
+          outcome === null &&
+          existsSync(join(evidence, held.owner)) &&
+          workers.find((one) => one.id === workerId)
+        );
+      });
+      await fault(cluster, workers.indexOf(worker), worker);
+    } finally {
+      writeFileSync(join(evidence, `${held.owner}.released`), "");
+    }
+  };
 
 export const WORKER_FAULTS = {
   "SIGKILL a worker, and lose its disk": onWorker(async (cluster, place, worker) => {
@@ -62,25 +73,29 @@ const killDispatchers = (cluster, places) =>
   );
 
 export const OTHER_FAULTS = {
-  "SIGKILL a dispatcher": (cluster, random) => killDispatchers(cluster, [random.pick([0, 1])]),
+  "SIGKILL a dispatcher": (cluster, { random }) => killDispatchers(cluster, [random.pick([0, 1])]),
   "SIGKILL both dispatchers": (cluster) => killDispatchers(cluster, [0, 1]),
   async "SIGKILL the server"(cluster) {
     await cluster.server.kill();
     await cluster.startServer();
   },
   // Some outages are shorter than the lease, and some longer.
-  async "SIGKILL Redis"({ redis }, random) {
+  async "SIGKILL Redis"({ redis }, { random }) {
     await redis.kill();
     await sleep(random.between(200, 5000));
     await redis.start();
   },
   // What a caller leaves when it dies between storing work and adding its job, which a random kill seldom hits.
-  async "delete waiting jobs"({ fleet, redis }, _random, wave) {
+  async "delete waiting jobs"({ fleet, redis }, { spare, submit }) {
     const connection = { host: "127.0.0.1", port: redis.port };
     const lane = new Queue("tasks", { connection, prefix: `{${fleet.namespace}}` });
     try {
       await lane.pause();
-      await until("a job to wait", async () => (await lane.count()) > 0 || wave.isSubmitted);
+      const id = await submit(spare);
+      await until("its job", async () => {
+        const [{ id: runId }] = (await fleet.client.tasks.get(id)).runs;
+        return (await lane.getJobs(["prioritized", "wait"])).some((job) => job?.data.runId === runId);
+      });
       await lane.drain();
       await lane.resume();
     } finally {

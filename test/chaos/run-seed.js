@@ -14,17 +14,20 @@ import { createSubmitter, planWork } from "./workload.js";
 async function playRounds(cluster, submitter, { seed, size, say }) {
   const random = createRandom(seed);
   const lanes = [WORKER_FAULTS, OTHER_FAULTS].map((faults) => random.shuffle(Object.entries(faults)));
-  for (const [round, items] of planWork(random, size, lanes[0].length).entries()) {
-    const wave = { isSubmitted: false };
-    const inflict = async ([name, fault], lane) => {
-      const own = createRandom(`${seed} ${round} ${lane}`);
-      await sleep(own.between(300, 1800));
-      say(name);
-      await fault(cluster, own, wave);
-    };
+  for (const [round, wave] of planWork(random, size, lanes[0].length).entries()) {
+    const [[workerName, workerFault], [otherName, otherFault]] = lanes.map((faults) => faults[round]);
+    const [one, other] = [0, 1].map((lane) => ({
+      ...wave,
+      submit: submitter.submit,
+      random: createRandom(`${seed} ${round} ${lane}`),
+    }));
+    say(`${workerName}; ${otherName}`);
     const steps = await Promise.allSettled([
-      submitter.submit(items).finally(() => (wave.isSubmitted = true)),
-      ...lanes.map((faults, lane) => inflict(faults[round], lane)),
+      submitter.submitAll(wave.items),
+      workerFault(cluster, one),
+      sleep(other.random.between(300, 2500))
+        .then(() => otherFault(cluster, other))
+        .then(() => submitter.submit(wave.spare)),
     ]);
     for (const step of steps) if (step.status === "rejected") throw step.reason;
   }
@@ -69,22 +72,26 @@ function keep(seed, { fleet }, record) {
 /** One chaos run. If it has `findings`, its logs and evidence are in the folder `keptIn`. */
 export async function runSeed({ seed, size, main, say }) {
   const cluster = await createCluster(main);
+  const interrupt = () => void cluster.close().finally(() => process.exit(1));
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   const submitter = createSubmitter(cluster);
   const record = { accepted: submitter.accepted };
-  let findings;
+  const findings = [];
+  const breakOff = (error) => findings.push(`the run broke off: ${error.message}`);
   try {
     await cluster.start();
-    await playRounds(cluster, submitter, { seed, size, say });
+    await playRounds(cluster, submitter, { seed, size, say }).catch(breakOff);
     say("wait for the work to end");
     await quieten(cluster);
     record.claims = await readClaims(cluster.fleet.client);
     record.leftOver = await stopAndLook(cluster);
     record.evidence = readEvidence(cluster);
-    findings = judge(record);
+    findings.push(...judge(record));
   } catch (error) {
-    findings = [`the run broke off: ${error.stack}`];
+    breakOff(error);
   }
   const keptIn = findings.length > 0 ? keep(seed, cluster, record) : null;
   await cluster.close();
+  process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
   return { ...record, findings, keptIn };
 }

@@ -13,10 +13,15 @@ const MIX = [
 
 const seconds = (random) => Number(random.between(0.2, 1.5).toFixed(2));
 
-/** What is to be submitted, in `waves` lists. A conversation's messages keep their order. */
+/**
+ * What is to be submitted, in `waves` parts. A conversation's messages keep their order. So that no fault misses,
+ * each part also has two tasks for the faults to aim at: one that is `held` until it has been hit, and a `spare`.
+ */
 export function planWork(random, { tasks, conversations }, waves) {
   const plan = Array.from({ length: waves }, () => []);
-  const kinds = random.shuffle(Array.from({ length: tasks }, (_, index) => MIX[index % MIX.length]));
+  const kinds = random.shuffle(
+    Array.from({ length: tasks - 2 * waves }, (_, index) => MIX[index % MIX.length]),
+  );
   for (const [index, kind] of kinds.entries())
     plan[index % waves].push({ kind, owner: `task-${index}`, seconds: seconds(random) });
   for (let index = 0; index < conversations; index++) {
@@ -31,14 +36,15 @@ export function planWork(random, { tasks, conversations }, waves) {
         busyMode: random.pick(["queue", "queue", "steer", "interrupt"]),
       });
   }
-  return plan.map((wave) => {
-    const starts = wave.map(() => random.between(0, WAVE_MS));
-    return wave.map((item, index) => ({ ...item, afterMs: starts[index] }));
-  });
+  return plan.map((items, wave) => ({
+    items: items.map((item) => ({ ...item, afterMs: random.between(0, WAVE_MS) })),
+    held: { kind: "command", owner: `held-${wave}`, seconds: "held" },
+    spare: { kind: "command", owner: `spare-${wave}`, seconds: seconds(random) },
+  }));
 }
 
-function taskOf({ evidence, repo }, { kind, owner, seconds: duration }) {
-  const task = { title: owner, ...(kind.endsWith("git") && { workspace: { kind: "git", repo } }) };
+function taskOf({ evidence, repo }, { kind, owner, seconds: duration, priority }) {
+  const task = { title: owner, priority, ...(kind.endsWith("git") && { workspace: { kind: "git", repo } }) };
   const startsProcess = kind === "agent-process";
   if (kind.startsWith("agent"))
     return { ...task, body: order({ owner, step: "step-0", seconds: duration, startsProcess }) };
@@ -57,13 +63,20 @@ export function createSubmitter(cluster) {
     const { kind, owner, step, busyMode } = item;
     if (kind !== "message") {
       const { id } = await insist(owner, (api, key) => api.tasks.create(taskOf(cluster, item), key));
-      return accepted.push({ ...item, id });
+      accepted.push({ ...item, id });
+      return id;
     }
     const chat = await insist(owner, (api, key) => api.conversations.create({ title: owner }, key));
     const { id } = await insist(`${owner} ${step}`, (api, key) =>
       api.conversations.send(chat.id, { text: order(item), busyMode }, key),
     );
-    return accepted.push({ ...item, id, conversationId: chat.id });
+    accepted.push({ ...item, id, conversationId: chat.id });
+    return id;
+  }
+
+  function submitOnce(task) {
+    if (!lastOf.has(task.owner)) lastOf.set(task.owner, submit(task));
+    return lastOf.get(task.owner);
   }
 
   function submitInTurn(item) {
@@ -72,5 +85,5 @@ export function createSubmitter(cluster) {
     return submitted;
   }
 
-  return { accepted, submit: (wave) => Promise.all(wave.map(submitInTurn)) };
+  return { accepted, submit: submitOnce, submitAll: (items) => Promise.all(items.map(submitInTurn)) };
 }

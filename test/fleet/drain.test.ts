@@ -134,15 +134,18 @@ test("an agent on a draining worker still runs its processes beside it", async (
   await worker.done;
 });
 
-test("a drain ends, with no child left, even while Redis is out of reach", async () => {
+test("a drain ends, with no child left, even while Redis is out of reach and a warm session is frozen", async () => {
   const { fleet, relay, env } = await relayedFleet({
-    settings: { drainTimeout: "50ms", processDrainTimeout: "50ms" },
+    settings: { lease: "3s", drainTimeout: "50ms", processDrainTimeout: "50ms" },
+    script: () => say("Hello."),
   });
   const work = gate(fleet);
   const worker = await spawnWorker(fleet, { env });
+  await fleet.ask(await fleet.addConversation(), "Hello");
   await fleet.addProcess(work.command);
   const { pid, keeperPid } = await work.started();
   relay.cut();
+  await expect.poll(() => stateOf(pid)).toBe("stopped");
   expect(await worker.kill("SIGTERM")).toBe(0);
   expect([stateOf(pid), stateOf(keeperPid)]).toEqual(["gone", "gone"]);
 });
