@@ -74,6 +74,7 @@ test.for(SETTINGS)("in $setting, reading a running process consumes nothing", as
     null,
     null,
   ]);
+  expect(await talk.processes()).toMatchObject([{ consumed: false }]);
   touch(talk, "stop");
   expect(kindsOf(await talk.ended(2))).toEqual(["", "completion"]);
 });
