@@ -1,4 +1,4 @@
-# The token reaches clone, push and `publish`. The agent and the check never see it.
+# The token is given to clone, push and `publish`, and not to the agent or the check.
 git:
   tokenEnv: GH_TOKEN
 

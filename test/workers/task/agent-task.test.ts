@@ -99,6 +99,27 @@ test("a comment that comes during publish is answered before the task is done", 
   expect(await board.task(task)).toMatchObject({ status: "done", summary: "Second." });
 });
 
+test("work that is handed back during its check is checked on another node, and not done again", async () => {
+  const board = await createBoard({
+    profile: { sandbox: "danger-full-access" },
+    script: (request) => thenSay(request, shell("echo once >> made"), "Made it."),
+  });
+  const [worker] = await board.start();
+  const check = `${board.note("checking", "$(cat made)")}; ${board.until("go")}`;
+  const tasks = [
+    await board.addTask({ check }),
+    await board.addTask({ check, command: "echo once >> made" }),
+  ];
+  await expect.poll(() => board.noted("checking")).toHaveLength(2);
+  await worker.stop();
+  writeFileSync(board.file("go"), "");
+  await board.startWorker();
+  for (const task of tasks) expect(outcomesOf(await board.task(task))).toEqual(["handed_back", "completed"]);
+  expect(board.noted("checking")).toEqual(Array(4).fill("once"));
+  expect(board.model.requests).toHaveLength(2);
+  expect(await board.log(tasks[1])).toContain("succeeded in an earlier run");
+});
+
 test("interrupting a task's turn without a message blocks the task, and unblocking goes on", async () => {
   const board = await createBoard({ script: inOrder(hang(), say("Finished.")) });
   await board.start();
