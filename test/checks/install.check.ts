@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, write
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { execa } from "execa";
-import { beforeAll, describe, test } from "vitest";
+import { beforeAll, test } from "vitest";
 import { findRedisServer } from "../../src/host/redis/find.js";
 
 const PROGRAM = `import { createClient, DroverError, type Task } from "drover";
@@ -18,6 +18,9 @@ console.log(wrong, await drover.tasks.get("task_0").catch((error) => error insta
 const PATH = process.env.PATH.split(delimiter)
   .filter((folder) => !folder.includes("node_modules"))
   .join(delimiter);
+
+const SOURCES = ["a git URL", "a tarball"];
+const FLAGS = ["--no-audit", "--no-fund", "--prefer-offline"];
 
 const sources = {};
 let root;
@@ -52,7 +55,7 @@ beforeAll(async () => {
   return () => rmSync(root, { recursive: true, force: true, maxRetries: 10 });
 });
 
-/** Runs the `drover` in `bin` as a new user would. Gives the address and token of `drover up`, which stays up. */
+/** Runs the `drover` in `bin` as a new user would. `drover up` stays up until the test ends. */
 async function tryOut(bin, { expect, onTestFinished }) {
   const home = newFolder("home");
   const env = { PATH: bin + delimiter + PATH, HOME: home, DROVER_PORT: "0", DROVER_REDIS_SERVER: redis };
@@ -77,30 +80,30 @@ async function tryOut(bin, { expect, onTestFinished }) {
   const [firstCommand] = /^.* task add .*$/m.exec(printed);
   expect((await run({ all: true })`sh -c ${firstCommand}`).all).toContain("hello");
   expect((await run`drover proc run --pty --wait -- tty`).stdout).toContain("/dev/");
-  expect((await run`drover demo`).stdout).toContain("Every claim held");
-  return [url, token];
+  const demo = async () => expect((await run`drover demo`).stdout).toContain("Every claim held");
+  return { server: [url, token], demo };
 }
 
-describe.concurrent.for(["a git URL", "a tarball"])("installed from %s", (source) => {
-  const flags = ["--no-audit", "--no-fund", "--prefer-offline"];
-
-  test("as a dependency, it runs, and its client imports with types", async (context) => {
+test.concurrent.for(SOURCES)(
+  "as a dependency from %s, it runs, and its client imports with types",
+  async (source, context) => {
     const project = newFolder("project");
     const run = inFolder(project);
     writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
-    await run`npm install ${flags} ${sources[source]}`;
-    const server = await tryOut(join(project, "node_modules/.bin"), context);
+    await run`npm install ${FLAGS} ${sources[source]}`;
+    const { server, demo } = await tryOut(join(project, "node_modules/.bin"), context);
+    await demo();
 
     writeFileSync(join(project, "main.ts"), PROGRAM.replace("SERVER", `'${JSON.stringify(server)}'`));
     await run`${resolve("node_modules/.bin/tsc")} --strict --module nodenext --target es2022 main.ts`;
     context.expect((await run`node main.js`).stdout).toBe("done true");
-  });
+  },
+);
 
-  test("globally, it runs", async (context) => {
-    const prefix = newFolder("prefix");
-    await inFolder(prefix)`npm install --global --prefix ${prefix} ${flags} ${sources[source]}`;
-    await tryOut(join(prefix, "bin"), context);
-  });
+test.concurrent.for(SOURCES)("installed globally from %s, it runs", async (source, context) => {
+  const prefix = newFolder("prefix");
+  await inFolder(prefix)`npm install --global --prefix ${prefix} ${FLAGS} ${sources[source]}`;
+  await (await tryOut(join(prefix, "bin"), context)).demo();
 });
 
 test.concurrent("built by the Dockerfile's steps, without a container, it runs", async (context) => {

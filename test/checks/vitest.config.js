@@ -6,6 +6,6 @@ export default defineConfig({
     include: ["test/checks/*.check.ts"],
     testTimeout: 900_000,
     hookTimeout: 300_000,
-    maxConcurrency: 3,
+    maxConcurrency: 2,
   },
 });
