@@ -69,7 +69,7 @@ try {
     ...done,
     "webhook requests": receiver.count(),
   });
-  for (const fault of faults.slice(0, 10)) console.log(`Work went wrong: ${fault}`);
+  if (faults.length > 0) console.log("Work went wrong:", faults.slice(0, 10));
   const isLevel = rows.every(([, { verdict }]) => verdict !== "GROWS");
   const hasPassed = isLevel && faults.length === 0 && !stopping.signal.aborted;
   console.log(hasPassed ? "Passed." : stopping.signal.aborted ? "Stopped early." : "Failed.");

@@ -3,7 +3,7 @@ import { z } from "zod";
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const LONGEST_MS = 3650 * 86_400_000;
 const REMEDY =
-  'must be a duration above zero, such as "500ms", "90s", "10m", "2h", "7d" or a number of seconds';
+  'must be a duration above zero, such as "500ms", "90s", "10m", "2h", "7d" or a number of seconds, and at most "3650d"';
 
 /** Milliseconds, or null for what is no duration. A bare number means seconds. */
 export function parseDuration(value: string | number): number | null {

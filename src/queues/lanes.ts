@@ -25,6 +25,9 @@ export const prefixOf = (config: Config): string => `{${config.namespace}}`;
 const KEPT_JOBS = 1000;
 const CONNECT_MS = 3000;
 
+/** Nodes come and go, and only the dispatcher that removes a lane hears of it. */
+const IDLE_QUEUE_MS = 5 * 60_000;
+
 /** BullMQ takes the lowest number first, and none below 1. */
 const toJobPriority = (priority: number | null): number | undefined =>
   priority === null ? undefined : LIMITS.priority + 1 - priority;
@@ -33,6 +36,7 @@ const toJobPriority = (priority: number | null): number | undefined =>
 export class Lanes {
   readonly redis: Redis;
   readonly #queues = new Map<string, Queue<JobPayload>>();
+  readonly #usedAtMs = new Map<string, number>();
 
   constructor(
     private readonly config: Config,
@@ -51,8 +55,12 @@ export class Lanes {
   /** Throws while Redis is away, since a Queue that is made then never answers. */
   queue(lane: string): Queue<JobPayload> {
     if (this.redis.status !== "ready") throw new Error("Redis is not connected");
+    const nowMs = performance.now();
+    this.#usedAtMs.set(lane, nowMs);
     const known = this.#queues.get(lane);
     if (known) return known;
+    for (const [other, usedAtMs] of this.#usedAtMs)
+      if (nowMs - usedAtMs > IDLE_QUEUE_MS) this.forget(other).catch(() => {});
     const kept = { count: KEPT_JOBS, age: Math.ceil(this.config.retentionMs / 1000) };
     const queue = new Queue<JobPayload>(lane, {
       connection: this.redis,
@@ -107,10 +115,11 @@ export class Lanes {
     return { queues: { processes: total("processes"), turns: total("turns"), tasks: total("tasks") }, lanes };
   }
 
-  /** Forgets a lane that was removed. */
+  /** Forgets a lane until it is next used. */
   async forget(lane: string): Promise<void> {
     const queue = this.#queues.get(lane);
     this.#queues.delete(lane);
+    this.#usedAtMs.delete(lane);
     await queue?.close();
   }
 

@@ -5,6 +5,10 @@ import { nothing } from "./stored.js";
 const laneState = z.object({ kind: z.enum(["in_use", "has_jobs", "retired"]) }).transform(({ kind }) => kind);
 
 export interface RetentionStore {
+  /** Notes the retention time of the fleet's drover.yaml, for a dispatcher that is started without the file. */
+  publish(retentionMs: number): Promise<void>;
+  /** 0 if none has been. */
+  published(): Promise<number>;
   /** Removes a batch of what has been over for `retentionMs` and that nothing needs. Says whether more is due. */
   sweep(retentionMs: number): Promise<boolean>;
   /** Removes a lane that has neither a use nor a job. */
@@ -23,6 +27,8 @@ export function createRetentionStore({ run, link }: StoreContext): RetentionStor
   const owners = (id: string): string[] =>
     ["task", "conversation", "process"].map((kind) => link.key(kind, id));
   return {
+    publish: (retentionMs) => run("retention/publish", { retentionMs }, nothing),
+    published: async () => Number(await link.send((redis) => redis.hget(link.key("meta"), "retentionMs"))),
     sweep: async (retentionMs) =>
       (await run("retention/sweep", { retentionMs, budget: BUDGET }, swept)).hasMore,
     retireLane: (lane) => run("retention/retire-lane", { lane }, laneState),

@@ -42,13 +42,13 @@ async function setUp({ events = ["task.backlog"], isUp = true, env } = {}) {
     receiver,
     deliveries: async () => (await fleet.store.deliveries.list({ limit: 1000, isOldestFirst: true })).items,
     announce: (title = "A task") => fleet.addTask({ title, command: "true", hold: true }),
-    async serve() {
+    serve: async () => {
       const server = await startServer((await fleet.connect()).backend);
       onTestFinished(() => server.close());
       return { ...server, client: createClient({ url: server.url, token: TOKEN }) };
     },
     /** Only the webhooks of a server, with short waits. */
-    async relay(policy) {
+    relay: async (policy) => {
       const { backend } = await fleet.connect();
       const webhooks = createWebhooks(backend, { ...SENDING_POLICY, firstWaitMs: 10, ...policy });
       onTestFinished(() => webhooks.stop());

@@ -241,6 +241,18 @@ test("one script removes a bounded batch, and what must stay does not hold up th
   expect((await idsOf(tasks)).slice(0, -1)).toEqual(needed);
 });
 
+test("a dispatcher without drover.yaml does not cut the fleet's retention time short", async () => {
+  const fleet = await createFleet({ settings: { retention: "90d" } });
+  const [old, older] = [await fleet.addProcess("true"), await fleet.addProcess("true")];
+  for (const [{ id }, days] of [[old, 30], [older, 100]]) {
+    await fleet.store.processes.kill(id);
+    await fleet.redis.zadd(fleet.key("ended:process"), Date.now() - days * 86_400_000, id);
+  }
+  const config = { ...fleet.backend.config, file: null, retentionMs: 7 * 86_400_000 };
+  await expire({ ...fleet.backend, config }).tick({ isFull: true });
+  expect(await idsOf(fleet.store.processes)).toEqual([old.id]);
+});
+
 test("a lane that was retired takes work again", async () => {
   const fleet = await createFleet();
   await fleet.store.processes.kill((await fleet.addProcess("true", { pool: "gpu" })).id);
