@@ -193,6 +193,20 @@ test("retention removes ended deliveries and spares one that waits for its next 
     .toMatchObject([{ status: "pending" }]);
 });
 
+test("the jobs of a webhook that no server sends any more are removed in the end", async () => {
+  const { fleet, receiver, relay, announce, deliveries } = await setUp();
+  receiver.answer = () => 503;
+  const webhooks = await relay({ firstWaitMs: 3_600_000 });
+  await Promise.all([announce(), announce()]);
+  const queue = fleet.backend.lanes.queue("webhooks");
+  await expect.poll(() => queue.getDelayedCount()).toBe(2);
+  await webhooks.stop();
+  const [old, recent] = await deliveries();
+  await fleet.redis.hset(fleet.key(`webhooks:${old.id}`), { timestamp: 1, processedOn: 1 });
+  await fleet.dispatchOnce();
+  expect((await queue.getDelayed()).map(({ id }) => id)).toEqual([recent.id]);
+});
+
 test("events that expired before any server ran are reported, and the rest are sent", async () => {
   const { fleet, receiver, relay, announce } = await setUp();
   await (await relay()).stop();

@@ -4,6 +4,7 @@ import { say } from "../../src/agent/scripted/index.js";
 import { dispatchOnce } from "../../src/dispatcher/dispatcher.js";
 import { newScheduleSchema } from "../../src/domain/schedule.js";
 import { loadScript } from "../../src/store/lua.js";
+import { createDeployment } from "../support/deployment.js";
 import { createFleet } from "../support/fleet.js";
 
 const DAY_MS = 86_400_000;
@@ -205,6 +206,15 @@ test("a bad schedule in drover.yaml fails the pass, but other schedules fire", a
   await fleet.dueSince(lastSlot);
   await expect(fleet.dispatchOnce()).rejects.toThrow(/schedules.0.tasks.0.profile/);
   expect(await fleet.tasks()).toHaveLength(1);
+});
+
+test("`drover dispatch` does not start with a bad schedule in drover.yaml", async () => {
+  const schedules = [{ id: "bad", cron: daily, tasks: [{ title: "A", profile: "nobody" }] }];
+  const fleet = await createDeployment({ settings: { schedules } });
+  expect(await fleet.run(["dispatch", "--for", "5s"])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("schedules.0.tasks.0.profile"),
+  });
 });
 
 test("a dispatcher registers the file's schedules again in a Redis that came back empty", async () => {

@@ -47,7 +47,7 @@ test("every record of a format 1 store reads as it was written", async () => {
     const items = await all(reader);
     const summary = (records) => records.map(({ id, status }) => `${id} ${status}`).sort();
     expect(summary(items)).toEqual(summary(recordsOf(kind)));
-    expect([...new Set(items.map(({ status }) => status))].sort().join(" ")).toBe(statuses);
+    expect(new Set(items.map(({ status }) => status))).toEqual(new Set(statuses.split(" ")));
   }
   const messages = recordsOf("message");
   expect(await store.messages.getMany(messages.map(({ id }) => id))).toMatchObject(
