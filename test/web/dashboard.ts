@@ -3,6 +3,7 @@ import { connect, createServer } from "node:net";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { startServer } from "../../src/api/server.js";
 import { createClient } from "../../src/client/index.js";
+import { createBackend } from "../../src/queues/backend.js";
 import { createFleet } from "../support/fleet.js";
 import { launchChromium } from "./chromium.js";
 
@@ -50,7 +51,11 @@ async function openDoor(serverUrl) {
 export async function createDashboard({ browserOptions, mayBreakPolicy = false, ...fleetOptions } = {}) {
   const env = { DROVER_PORT: "0", DROVER_TOKEN: TOKEN, DROVER_READ_TOKEN: READ_TOKEN };
   const fleet = await createFleet({ ...fleetOptions, env });
-  const server = await startServer(fleet.backend);
+  // As in `drover serve`, requests are refused while Redis is away.
+  const backend = createBackend(fleet.backend.config, fleet.backend.log, "refuse");
+  onTestFinished(() => backend.close());
+  await backend.open("update");
+  const server = await startServer(backend);
   onTestFinished(() => server.close());
   const door = await openDoor(server.url);
 

@@ -8,7 +8,7 @@ import { parseDiff } from "../../web/src/task/parse-diff.js";
 import { Screen } from "../../web/src/text/screen.js";
 import { serve } from "../api/served.js";
 
-vi.stubGlobal("requestAnimationFrame", (draw) => setTimeout(draw));
+vi.stubGlobal("requestAnimationFrame", (draw) => setTimeout(() => draw()));
 
 test("output gives the same lines wherever it is cut", () => {
   const pieces = fc.array(fc.constantFrom("a", "é", "\n", "\r", "\r\n", "\x1b[31m", "\x1b[1m", "\x1b[0m"), {

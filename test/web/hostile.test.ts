@@ -9,7 +9,7 @@ async function startOutsider() {
   const requests = [];
   const server = createServer(({ url }, reply) => reply.end(String(requests.push(url))));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
 

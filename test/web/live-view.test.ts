@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import * as model from "../../src/agent/scripted/index.js";
+import { startRedis } from "../support/redis-server.js";
 import {
   button,
   createDashboard,
@@ -205,4 +206,21 @@ test("a browser without shared workers is live too, and a page that loses its se
   await button(page, "Send").waitFor();
   await fleet.send(conversation, "From outside");
   await see(page, "From outside");
+});
+
+test("while Redis is away the board says so and keeps its cards, and afterwards it is live again", async () => {
+  const redis = await startRedis(["--appendonly", "yes", "--appendfsync", "always"]);
+  onTestFinished(redis.close);
+  const { fleet, open } = await createDashboard({ redisUrl: redis.url });
+  await fleet.addTask({ title: "Before", hold: true });
+  const page = await open("/board");
+  await see(page, "Before");
+
+  await redis.kill();
+  await see(page, "Reconnecting…");
+  await textsOf(page.locator(".card-title")).toEqual(["Before"]);
+  await redis.start();
+  await page.getByText("Reconnecting…").waitFor({ state: "detached" });
+  await fleet.addTask({ title: "After", hold: true });
+  await textsOf(page.locator(".card-title")).toEqual(["After", "Before"]);
 });

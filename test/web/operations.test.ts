@@ -79,6 +79,7 @@ test("one list has all that needs a person: no sign-in, no worker, a review and 
   await textsOf(page.locator(".place-count")).toEqual(["4"]);
   await button(region(page, "In review"), "Approve").click();
   await textsOf(page.locator(".place-count")).toEqual(["3"]);
+  expect(await page.title()).toBe("(3) Needs you · Drover");
   await page.getByRole("link", { name: "not signed in" }).click();
   await page.getByRole("heading", { name: "For an agent" }).waitFor();
 });

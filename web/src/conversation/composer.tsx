@@ -11,6 +11,8 @@ interface Props {
   id: string;
   /** The turn that is queued or running. */
   turnId: string | null;
+  /** Whether nothing has been said, so that writing is all there is to do. */
+  isFirst: boolean;
   onSent: (receipt: Receipt) => void;
 }
 
@@ -23,7 +25,7 @@ const MODES: [BusyMode, string][] = [
 /** A phone's keyboard has no Shift, so there Enter is a new line. */
 const hasKeyboard = (): boolean => !matchMedia("(pointer: coarse)").matches;
 
-export function Composer({ id, turnId, onSent }: Props): ReactNode {
+export function Composer({ id, turnId, isFirst, onSent }: Props): ReactNode {
   const { client } = useSession();
   const [busyMode, setBusyMode] = useState<BusyMode | null>(null);
   const box = useRef<HTMLTextAreaElement>(null);
@@ -38,6 +40,7 @@ export function Composer({ id, turnId, onSent }: Props): ReactNode {
         aria-label="Message"
         placeholder={turnId ? "Write while it works…" : "Write a message…"}
         rows={1}
+        autoFocus={isFirst && hasKeyboard()}
         {...draft.field}
         onKeyDown={(event) => {
           if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing && hasKeyboard())
@@ -55,7 +58,7 @@ export function Composer({ id, turnId, onSent }: Props): ReactNode {
                 setBusyMode(MODES.find(([mode]) => mode === event.target.value)?.[0] ?? null)
               }
             >
-              <option value="">As the profile says</option>
+              <option value="">Default busy mode</option>
               {MODES.map(([mode, label]) => (
                 <option key={mode} value={mode}>
                   {label}

@@ -128,6 +128,7 @@ export function ConversationView({ id }: { id: string }): ReactNode {
               <Composer
                 id={id}
                 turnId={turnId}
+                isFirst={!taskId && timeline.items.length + inbox.length === 0}
                 onSent={(sent) => sent.status === "steered" && setSteeredIds((ids) => [...ids, sent.id])}
               />
             )}

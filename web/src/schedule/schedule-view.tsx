@@ -135,7 +135,7 @@ export function ScheduleView({ id }: { id: string }): ReactNode {
                 empty="It has not fired yet."
                 rows={firings.items.map((firing, index) => [
                   String(index),
-                  formatTime(firing.slot),
+                  <span className="plain">{formatTime(firing.slot)}</span>,
                   <Badge tone={KINDS[firing.kind][1]}>
                     {KINDS[firing.kind][0]}
                     {firing.missedSlots > 1 && ` · ${firing.missedSlots} slots`}

@@ -3,11 +3,12 @@ import { lazy, Suspense, useSyncExternalStore, type ReactNode } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { isOutage } from "../../../src/client/error.js";
 import { BoardView } from "../board/board-view.js";
+import { useNeedsCount } from "../fleet/needs.js";
 import { useStatus } from "../live/records.js";
 import { useSession } from "../session/session.js";
 import { TaskActions } from "../task/actions.js";
 import { Boundary } from "../ui/boundary.js";
-import { Empty, PageHeader } from "../ui/page.js";
+import { Empty, NeedsCount, PageHeader } from "../ui/page.js";
 import { Toasts } from "../ui/toasts.js";
 import { moveFocus, useShortcut } from "./shortcuts.js";
 import { Sidebar } from "./sidebar.js";
@@ -62,13 +63,14 @@ export function App(): ReactNode {
   const isStreamDown = useSyncExternalStore(live.onState, live.isReconnecting);
   // The stream stays open while the server is up and its Redis is not.
   const isReconnecting = isOutage(useStatus().failureReason) || isStreamDown;
+  const needs = useNeedsCount();
   useShortcut("j", () => moveFocus({ rows: 1 }));
   useShortcut("k", () => moveFocus({ rows: -1 }));
   useShortcut("h", () => moveFocus({ lists: -1 }));
   useShortcut("l", () => moveFocus({ lists: 1 }));
   return (
     <div className="app">
-      <Sidebar isReconnecting={isReconnecting} />
+      <Sidebar isReconnecting={isReconnecting} needs={needs} />
       <main className="page">
         <div role="status">
           {isReconnecting && (
@@ -80,7 +82,9 @@ export function App(): ReactNode {
         <TaskActions>
           <Boundary key={path.split("/")[1]} fallback={broken}>
             <Suspense>
-              <Views />
+              <NeedsCount value={needs}>
+                <Views />
+              </NeedsCount>
             </Suspense>
           </Boundary>
         </TaskActions>

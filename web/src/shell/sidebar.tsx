@@ -1,7 +1,6 @@
 import { Keyboard, LogOut, Monitor, Moon, Sun } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
-import { useNeedsCount } from "../fleet/needs.js";
 import { useStatus } from "../live/records.js";
 import { useSession } from "../session/session.js";
 import { counted, formatCount } from "../ui/format.js";
@@ -25,10 +24,9 @@ function PlaceLink({ place, count }: { place: Place; count: number }): ReactNode
   );
 }
 
-export function Sidebar({ isReconnecting }: { isReconnecting: boolean }): ReactNode {
+export function Sidebar({ isReconnecting, needs }: { isReconnecting: boolean; needs: number }): ReactNode {
   const { canWrite, signOut } = useSession();
   const workers = useStatus().data?.workers.length;
-  const needs = useNeedsCount();
   const [isHelpOpen, setHelpOpen] = useState(false);
   useShortcut("?", () => setHelpOpen(true));
   return (

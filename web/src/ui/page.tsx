@@ -1,7 +1,10 @@
 import { ChevronRight, CircleAlert, SearchX, type LucideIcon } from "lucide-react";
-import type { ReactNode } from "react";
+import { createContext, use, type ReactNode } from "react";
 import { Link } from "wouter";
 import { isNotFound } from "./errors.js";
+
+/** How many things need a person. The tab's title carries it, to be seen from other tabs. */
+export const NeedsCount = createContext(0);
 
 interface HeaderProps {
   title: string;
@@ -13,9 +16,10 @@ interface HeaderProps {
 }
 
 export function PageHeader({ title, tabTitle = title, parent, badge, children }: HeaderProps): ReactNode {
+  const needs = use(NeedsCount);
   return (
     <header className="page-header">
-      <title>{`${tabTitle.slice(0, 80)} · Drover`}</title>
+      <title>{`${needs > 0 ? `(${needs}) ` : ""}${tabTitle.slice(0, 80)} · Drover`}</title>
       <div className="page-name">
         {parent && (
           <Link href={parent.href} className="crumb" aria-label={parent.label}>
