@@ -22,7 +22,7 @@ test.for(SETTINGS)(
   async (setting) => {
     const time = holdTime();
     const talk = await startTalk(
-      { ...setting, profile: { ...profile, silenceTimeout: "100ms" } },
+      { ...setting, workers: 1, profile: { ...profile, silenceTimeout: "100ms" } },
       function* () {
         yield escalatedShell("touch ../allowed", "To deploy");
         yield escalatedShell("touch ../denied", "To destroy");

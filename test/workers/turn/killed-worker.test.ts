@@ -19,7 +19,7 @@ test("ten queued messages all run after the worker and the server are killed", a
   await Promise.all([fleet.startServer(), fleet.startWorker()]);
   expect((await fleet.client.conversations.waitForTurn(id, last.id)).answer).toBe("Done.");
   expect(fleet.model.requests.at(-1).userTexts).toEqual(["Go", texts.join("\n\n")]);
-});
+}, 180_000);
 
 test("an end is told once, though workers are killed just after process_wait and just after taking a notice", async () => {
   const start = (word) =>

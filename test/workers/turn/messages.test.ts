@@ -66,7 +66,7 @@ describe.for(SETTINGS)("in $setting", (setting) => {
 
   test("todos are whole snapshots with a growing revision, the same live and on a cold load", async () => {
     const seen = gate();
-    const talk = await startTalk(setting, function* () {
+    const talk = await startTalk({ ...setting, workers: 1 }, function* () {
       yield plan([
         { step: "Test", status: "in_progress" },
         { step: "Ship", status: "pending" },

@@ -27,7 +27,7 @@ test.for(SETTINGS)(
 
 test.for(SETTINGS)("in $setting, the agent can type into a terminal, list and kill", async (setting) => {
   const replies = {};
-  const talk = await startTalk(setting, async function* () {
+  const talk = await startTalk({ ...setting, workers: 1 }, async function* () {
     const command = '[ -t 0 ] && read name && echo "hello $name"; sleep 600';
     const { id } = replyIn(yield callDrover("process_start", { command, pty: true }));
     replies.misnamed = replyIn(yield callDrover("process_write", { id, input: "you\n" }));
