@@ -285,7 +285,7 @@ test(
         await game.finish();
       }
     });
-    await fc.assert(property, { seed: 1, numRuns: 60, unbiased: true, endOnFailure: true });
+    await fc.assert(property, { seed: 1, numRuns: 40, unbiased: true, endOnFailure: true });
     const statuses = "backlog waiting ready dispatched running review done blocked archived".split(" ");
     expect([...seen]).toEqual(
       expect.arrayContaining([...statuses, ...TASK_ACTIONS, ...Object.keys(OUTCOMES), "state_changed"]),

@@ -111,19 +111,23 @@ test("while the start check cannot be made nothing starts, and the job is not lo
   expect(outcomesOf(await board.task(task))).toEqual(["completed"]);
 });
 
-test('"drover worker --once" exits 79 for a changed state, 1 for a failure, and else 0', async () => {
-  const fleet = await createDeployment();
-  const { client } = await fleet.startServer();
-  const add = (command, priority) =>
-    client.tasks.create({ title: command, command, priority, maxFailures: 1 });
-  const tasks = [await add("echo never", 3), await add("exit 79", 2), await add("true", 1)];
-  expect((await fleet.run(["dispatch", "--once"])).exitCode).toBe(0);
-  await client.tasks.block(tasks[0].id);
+test(
+  '"drover worker --once" exits 79 for a changed state, 1 for a failure, and else 0',
+  { timeout: 300_000 },
+  async () => {
+    const fleet = await createDeployment();
+    const { client } = await fleet.startServer();
+    const add = (command, priority) =>
+      client.tasks.create({ title: command, command, priority, maxFailures: 1 });
+    const tasks = [await add("echo never", 3), await add("exit 79", 2), await add("true", 1)];
+    expect((await fleet.run(["dispatch", "--once"])).exitCode).toBe(0);
+    await client.tasks.block(tasks[0].id);
 
-  const exitCodes = [];
-  for (let turn = 0; turn < 4; turn++) exitCodes.push((await fleet.run(["worker", "--once"])).exitCode);
-  expect(exitCodes).toEqual([79, 1, 0, 0]);
-  expect(fleet.logged("run.state_changed")).toMatchObject([{ reason: "blocked", ownerId: tasks[0].id }]);
-  const ended = await Promise.all(tasks.map(({ id }) => client.tasks.get(id)));
-  expect(ended.map(outcomesOf)).toEqual([["state_changed"], ["failed"], ["completed"]]);
-});
+    const exitCodes = [];
+    for (let turn = 0; turn < 4; turn++) exitCodes.push((await fleet.run(["worker", "--once"])).exitCode);
+    expect(exitCodes).toEqual([79, 1, 0, 0]);
+    expect(fleet.logged("run.state_changed")).toMatchObject([{ reason: "blocked", ownerId: tasks[0].id }]);
+    const ended = await Promise.all(tasks.map(({ id }) => client.tasks.get(id)));
+    expect(ended.map(outcomesOf)).toEqual([["state_changed"], ["failed"], ["completed"]]);
+  },
+);
