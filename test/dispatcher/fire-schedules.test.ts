@@ -1,5 +1,5 @@
 import { Redis, ReplyError } from "ioredis";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { say } from "../../src/agent/scripted/index.js";
 import { dispatchOnce } from "../../src/dispatcher/dispatcher.js";
 import { newScheduleSchema } from "../../src/domain/schedule.js";
@@ -33,6 +33,18 @@ async function fleetWith(schedule, options) {
   };
 }
 
+/** Runs `step` just before the next call of a script. If it rejects, so does that call. */
+function beforeScript(name, step) {
+  const spy = vi.spyOn(Redis.prototype, "evalsha").mockImplementation(async function (sha, ...rest) {
+    if (sha === loadScript(name).sha) {
+      spy.mockRestore();
+      await step();
+    }
+    return this.call("evalsha", sha, ...rest);
+  });
+  onTestFinished(() => spy.mockRestore());
+}
+
 const oneTask = { tasks: [{ title: "Tick", command: "true" }] };
 
 test("three dispatchers that register one schedule and are restarted fire each slot once", async () => {
@@ -55,11 +67,12 @@ test("three dispatchers that register one schedule and are restarted fire each s
   expect((await fleet.tasks()).map(({ id }) => id)).toEqual(firings.flatMap(({ taskIds }) => taskIds));
 });
 
-test("passes that meet at one slot fire it once", async () => {
+test("a dispatcher that stalls before its claim does not fire a slot that another has fired meanwhile", async () => {
   const fleet = await fleetWith({ ...oneTask, overlap: "allow" });
-  const others = await Promise.all([1, 2, 3, 4].map(() => fleet.connect()));
+  const { backend } = await fleet.connect();
   await fleet.dueSince(lastSlot);
-  await Promise.all(others.map(({ backend }) => dispatchOnce(backend)));
+  beforeScript("schedules/claim", () => dispatchOnce(backend));
+  await fleet.dispatchOnce();
   expect(await fleet.firings()).toHaveLength(1);
   expect(await fleet.tasks()).toHaveLength(1);
 });
@@ -111,13 +124,9 @@ test.for(["tasks/create", "schedules/finish"])(
   "a firing whose dispatcher died before %s is finished by the next, once",
   async (script) => {
     const fleet = await fleetWith(oneTask);
-    const cut = vi.spyOn(Redis.prototype, "evalsha").mockImplementation(function (sha, ...rest) {
-      return sha === loadScript(script).sha
-        ? Promise.reject(new ReplyError("died"))
-        : this.call("evalsha", sha, ...rest);
-    });
+    beforeScript(script, () => Promise.reject(new ReplyError("died")));
     await fleet.dueSince(lastSlot);
-    await expect(fleet.dispatchOnce().finally(() => cut.mockRestore())).rejects.toThrow(/died/);
+    await expect(fleet.dispatchOnce()).rejects.toThrow(/died/);
     expect(await fleet.firings()).toEqual([]);
 
     await fleet.dispatchOnce();
