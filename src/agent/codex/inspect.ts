@@ -60,7 +60,7 @@ export async function inspectSignIn(
   if (clash !== null) return fault(clash);
 
   const connection = new Connection(steadyClock);
-  const argv = serverArgv(binary, profileSettings(profile), env);
+  const argv = serverArgv(binary, profileSettings(profile, env), env);
   try {
     await connection.start(execaSpawner, {
       runId: "",
@@ -104,7 +104,7 @@ export function loginLaunch(profile: Profile, env: Environment, flags: string[] 
   // Opening a browser takes variables that no agent gets.
   const whole = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined);
   return {
-    argv: [binary, "login", ...toFlags(profileSettings(profile)), ...flags],
+    argv: [binary, "login", ...toFlags(profileSettings(profile, env)), ...flags],
     env: { ...Object.fromEntries(whole), ...codexEnvironment(env, profile) },
   };
 }

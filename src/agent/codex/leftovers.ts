@@ -40,7 +40,7 @@ export async function deleteLeftovers(
   if (binary === null) return;
 
   const connection = new Connection(clock);
-  const argv = serverArgv(binary, profileSettings(profile), env);
+  const argv = serverArgv(binary, profileSettings(profile, env), env);
   const launch = { runId: "upkeep", argv, cwd: tmpdir(), env: codexEnvironment(env, profile) };
   try {
     const spawned = await connection.start(spawner, launch);

@@ -59,7 +59,7 @@ async function start(
   const fault = settingsFault(profile);
   if (fault !== null) return needsSetup(fault, async () => false);
 
-  const settings = profileSettings(profile);
+  const settings = profileSettings(profile, env);
   const argv = serverArgv(binary, settings, env);
   const spawned = await connection.start(spawner, { runId, argv, cwd, env: codexEnvironment(env, profile) });
   if (signal.aborted) return STOPPED;

@@ -27,7 +27,10 @@ export function sandboxedLaunch(argv: string[], profile: Profile, env: Environme
     return { argv: inShell('echo "$1" >&2; exit 127', [missingBinaryReason(profile)]), env: commandEnv };
 
   // The keeper adds its markers at the start, so they are known only by their prefix.
-  const settings = layered(profileSettings(profile), inheritOnly([...Object.keys(commandEnv), "DROVER_*"]));
+  const settings = layered(
+    profileSettings(profile, env),
+    inheritOnly([...Object.keys(commandEnv), "DROVER_*"]),
+  );
   return {
     argv: inShell(OUTSIDE, [binary, "sandbox", ...toFlags(settings), "--", ...inShell(INSIDE, argv)]),
     env: { ...commandEnv, CODEX_HOME: ensureHome(env), [WRAPPER_MARKER]: "1" },

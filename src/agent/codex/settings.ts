@@ -1,4 +1,9 @@
+import { existsSync } from "node:fs";
+import { homeOf } from "../../config/home.js";
+import { redisFolder } from "../../config/private-socket.js";
+import { tokenFile } from "../../config/token.js";
 import type { Profile } from "../../domain/profile.js";
+import type { Environment } from "./binary.js";
 
 export type Settings = Profile["codex"]["config"];
 type Value = Settings[string];
@@ -77,13 +82,24 @@ export function settingsFault(profile: Profile): string | null {
     : null;
 }
 
-export function sandboxSettings({ sandbox, network, writable }: Profile): Settings {
-  // Only a permissions profile can open the network or a folder in a sandbox that is otherwise read-only.
-  if (sandbox === "read-only" && (network || writable.length > 0)) {
-    const filesystem = Object.fromEntries(writable.map((path) => [path, "write"]));
+/** With the network open, the token or the private Redis's socket would let a command start one outside the sandbox. */
+function hiddenPaths(env: Environment): string[] {
+  const home = homeOf(env, process.cwd());
+  return [tokenFile(home), redisFolder(home)].filter((path) => existsSync(path));
+}
+
+function sandboxSettings({ sandbox, network, writable }: Profile, env: Environment): Settings {
+  const hidden = network && sandbox !== "danger-full-access" ? hiddenPaths(env) : [];
+  // Only a permissions profile can hide a path, or open the network or a folder in a sandbox that is otherwise read-only.
+  if (hidden.length > 0 || (sandbox === "read-only" && (network || writable.length > 0))) {
+    const filesystem = Object.fromEntries([
+      ...writable.map((path) => [path, "write"]),
+      ...hidden.map((path) => [path, "none"]),
+    ]);
+    const base = sandbox === "read-only" ? ":read-only" : ":workspace";
     return {
       default_permissions: "drover",
-      "permissions.drover": { extends: ":read-only", filesystem, network: { enabled: network } },
+      "permissions.drover": { extends: base, filesystem, network: { enabled: network } },
     };
   }
   return {
@@ -103,8 +119,8 @@ export const inheritOnly = (names: string[], set: Record<string, string> = {}): 
   },
 });
 
-export const profileSettings = (profile: Profile): Settings =>
-  layered(DEFAULTS, profile.codex.config, sandboxSettings(profile), {
+export const profileSettings = (profile: Profile, env: Environment): Settings =>
+  layered(DEFAULTS, profile.codex.config, sandboxSettings(profile, env), {
     ...(profile.model !== null && { model: profile.model }),
     approval_policy: profile.approvals === "ask" ? "on-request" : "never",
     approvals_reviewer: "user",

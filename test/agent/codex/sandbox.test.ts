@@ -59,6 +59,23 @@ describe.concurrent("foreground and background commands", () => {
     },
   );
 
+  test.for(["workspace-write", "read-only"])(
+    "can reach neither the token nor the private Redis with the network open under %s",
+    async (sandbox, context) => {
+      const agent = await startAgent(context, obey, { settings: { sandbox, network: true } });
+      const home = join(agent.root, ".drover");
+      await mkdir(join(home, "redis"), { recursive: true });
+      await Promise.all(
+        ["token", "redis/redis.sock", "node"].map((name) => writeFile(join(home, name), `${name}\n`)),
+      );
+      const probe = `exec 2>/dev/null; touch x && echo workspace; touch ../x && echo outside; cd '${home}'; cat token redis/redis.sock node;
+      bash -c ': </dev/tcp/127.0.0.1/${new URL(agent.model.url).port}' && echo network; true`;
+      const allowed = `${sandbox === "read-only" ? "" : "workspace\n"}node\nnetwork\n`;
+      context.expect(await inForeground(agent, probe)).toBe(allowed);
+      context.expect(await outputInBackground(agent, probe)).toBe(allowed);
+    },
+  );
+
   test.for(["workspace-write", "danger-full-access"])(
     "get only the allowed variables under %s",
     async (sandbox, context) => {
