@@ -11,6 +11,7 @@ if hasLanesChanged then Outbox.rerouteNode(worker.node) end
 
 local runs = {}
 for _, runId in ipairs(call("SMEMBERS", key("runs-of", worker.id))) do
-  table.insert(runs, { id = runId, nudges = count(call("HGET", key("run", runId), "nudges")) })
+  local claim, nudges = unpack(call("HMGET", key("run", runId), "claim", "nudges"))
+  table.insert(runs, { id = runId, claim = claim, nudges = count(nudges) })
 end
 return { kind = "renewed", runs = runs, departures = count(call("HGET", key("meta"), "departures")) }

@@ -2,7 +2,9 @@
 -- @include settle
 -- A run that has already ended, or was replaced, changes nothing and learns what was recorded.
 local run = Records.load("run", args.runId)
-if not run or run.state == "queued" then return { kind = "lost", reason = "The store no longer knows this run.", isFailure = false } end
+-- A failover of Redis can forget a start, and the run may since have started again under another claim.
+local isForgotten = not run or run.state == "queued" or (run.state == "running" and args.claim and run.claim ~= args.claim)
+if isForgotten then return { kind = "lost", reason = "The store no longer knows this run.", isFailure = false } end
 if run.state == "ended" then return Runs.outcome(run) end
 
 for i = 2, #ARGV do Output.append(Settle.ownerOf(run), ARGV[i]) end

@@ -37,6 +37,7 @@ export class Lanes {
   readonly redis: Redis;
   readonly #queues = new Map<string, Queue<JobPayload>>();
   readonly #usedAtMs = new Map<string, number>();
+  #lastProblem = "";
 
   constructor(
     private readonly config: Config,
@@ -81,8 +82,12 @@ export class Lanes {
     try {
       await this.connected();
       await Promise.all(jobs.map((job) => this.#addOne(job)));
+      this.#lastProblem = "";
     } catch (error) {
-      this.log.warn(
+      // Repair tries every second, so a full Redis would otherwise flood the log.
+      const isKnown = this.#lastProblem === messageOf(error);
+      this.#lastProblem = messageOf(error);
+      this.log[isKnown ? "debug" : "warn"](
         { event: "job.not_added", reason: messageOf(error) },
         "A job could not be added; the dispatcher will add it",
       );

@@ -24,7 +24,7 @@ const renewal = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("expelled") }),
   z.object({
     kind: z.literal("renewed"),
-    runs: listOf(z.object({ id: z.string(), nudges: z.number() })),
+    runs: listOf(z.object({ id: z.string(), claim: z.string(), nudges: z.number() })),
     /** Grows whenever a worker leaves the fleet. */
     departures: z.number(),
   }),

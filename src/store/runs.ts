@@ -44,8 +44,8 @@ export interface OutboxPage {
 export interface RunStore {
   /** The start check. `claim` is unique to this delivery of the job. */
   start(runId: string, workerId: string, claim: string): Promise<Start>;
-  /** `lastOutput` is appended in the same step. */
-  settle(runId: string, outcome: Outcome, lastOutput?: Buffer[]): Promise<Settled>;
+  /** `lastOutput` is appended in the same step. With `claim`, only that start of the run can be settled. */
+  settle(runId: string, outcome: Outcome, lastOutput?: Buffer[], claim?: string): Promise<Settled>;
   /** `write` numbers a run's appends. False if the run was replaced. */
   appendOutput(runId: string, write: number, batch: OutputBatch): Promise<boolean>;
   /** Null if the run was replaced. */
@@ -82,8 +82,8 @@ const outboxPage = z.object({
 export function createRunStore({ run, link, redactor }: StoreContext): RunStore {
   return {
     start: (runId, workerId, claim) => run("runs/start", { runId, workerId, claim }, start),
-    settle: (runId, outcome, blobs) =>
-      run("runs/settle", { runId, outcome: redactor.value(outcome) }, settled, { blobs }),
+    settle: (runId, outcome, blobs, claim) =>
+      run("runs/settle", { runId, claim, outcome: redactor.value(outcome) }, settled, { blobs }),
     appendOutput: (runId, write, { chunks, ...batch }) =>
       run("runs/append-output", { runId, write, ...batch }, isWritten, { blobs: chunks }),
     readOrders: (runId) => run("runs/read-orders", { runId }, maybeOrders),

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import { after, type Clock } from "../domain/clock.js";
 import { formatDuration } from "../domain/duration.js";
+import { newId } from "../domain/ids.js";
 import type { Outcome } from "../domain/outcome.js";
 import type { QueueName } from "../domain/run.js";
 import type { Orders, RunStore } from "../store/runs.js";
@@ -10,6 +11,8 @@ export const REPLACED: Outcome = { kind: "lost", reason: "Its worker lost its le
 
 /** A run on this worker, from just before its start check until it has settled. */
 export class ActiveRun {
+  /** Names this delivery of the run's job. */
+  readonly claim = newId("claim");
   /** Whether the start check has passed. */
   isStarted = false;
   /** How it is to end, if something other than its own work has decided that. */

@@ -83,17 +83,17 @@ export class Lease {
     startedBefore: ActiveRun[],
   ): void {
     const { context, runs, onDepartures } = this.parts;
-    const nudgesOf = new Map(owned.map(({ id, nudges }) => [id, nudges]));
+    const nudgesOf = new Map(owned.map(({ claim, nudges }) => [claim, nudges]));
     for (const run of startedBefore) {
-      const nudges = nudgesOf.get(run.id);
+      const nudges = nudgesOf.get(run.claim);
       if (nudges === undefined) run.stop(REPLACED);
       else if (nudges > run.nudgesSeen) run.lookForOrders();
     }
     // A failover of Redis can bring back a run that had settled here. For one that just settled, this is harmless.
-    const known = new Set([...runs, ...startedBefore].map((run) => run.id));
-    for (const { id } of owned.filter((run) => !known.has(run.id)))
+    const known = new Set([...runs, ...startedBefore].map((run) => run.claim));
+    for (const { id, claim } of owned.filter((run) => !known.has(run.claim)))
       context.store.runs
-        .settle(id, { kind: "lost", reason: "Redis lost the record of its end." })
+        .settle(id, { kind: "lost", reason: "Redis lost the record of its end." }, [], claim)
         .catch(() => {});
     onDepartures(departures);
   }

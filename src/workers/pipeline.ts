@@ -1,4 +1,3 @@
-import { newId } from "../domain/ids.js";
 import type { Outcome } from "../domain/outcome.js";
 import { messageOf } from "../domain/refusal.js";
 import type { JobResult } from "../queues/lane-reader.js";
@@ -17,7 +16,7 @@ export async function carryOut(
   orphans: OrphanSweep,
   run: ActiveRun,
 ): Promise<JobResult | null> {
-  const start = await context.store.runs.start(run.id, context.workerId, newId("claim"));
+  const start = await context.store.runs.start(run.id, context.workerId, run.claim);
   if (start.kind === "expelled") return null;
   if (start.kind === "ended") return start.outcome;
   if (start.kind !== "started") return { kind: start.kind, reason: null, isFailure: false };
@@ -34,7 +33,12 @@ export async function carryOut(
     return { kind: "failed", reason, error: reason };
   });
 
-  const settled = await context.store.runs.settle(run.id, decide(performed, run), await output.finish());
+  const settled = await context.store.runs.settle(
+    run.id,
+    decide(performed, run),
+    await output.finish(),
+    run.claim,
+  );
   run.log.debug({ event: "run.ended", outcome: settled.kind, reason: settled.reason }, "A run ended");
   return settled;
 }

@@ -180,3 +180,19 @@ test("a run that a failover brought back to life, after it had ended here, is se
     error: "Redis lost the record of its end.",
   });
 });
+
+test("when a failover forgets a start and the run starts again, the first execution ends and cannot settle the second", async () => {
+  const fleet = await createFleet({ settings: { lease: "5s" } });
+  const work = gate(fleet);
+  await fleet.startWorker();
+  const process = await fleet.addProcess(work.command);
+  const { pid } = await work.started();
+  const [{ id: runId }] = process.runs;
+  await fleet.redis.hset(fleet.key(`run:${runId}`), "state", "queued");
+  await fleet.backend.lanes.queue("processes").add("again", { runId });
+  await work.started(2);
+  await expect.poll(() => stateOf(pid)).toBe("gone");
+  await expect.poll(() => fleet.backend.lanes.queue("processes").getCompletedCount()).toBe(1);
+  work.open();
+  expect(outcomesOf(await fleet.process(process))).toEqual(["completed"]);
+});
