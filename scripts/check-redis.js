@@ -13,8 +13,9 @@ const SERVERS = [
 
 /** The scripts, streams, pub/sub, BullMQ, the error replies of an outage, and the private Redis's settings. */
 const TESTS = [
-  "test/store/",
-  "test/api/routes.test.ts",
+  "test/store/inbox.test.ts",
+  "test/store/output.test.ts",
+  "test/workers/start-check.test.ts",
   "test/api/outage.test.ts",
   "test/host/redis/private-redis.test.ts",
 ];
