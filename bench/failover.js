@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
 import { insist, withRig } from "./rig/rig.js";
-import { nowMs, printedMs, timeMs, times } from "./rig/sampling.js";
+import { nowMs, printedMs, times } from "./rig/sampling.js";
 
 const LEASE_MS = 10_000;
 const SURVIVAL_MS = 3000;
@@ -95,9 +95,8 @@ async function timeCancel({ fleet: { client, folder } }) {
   const reader = createReadStream(pipe);
   await once(reader, "data");
   const gone = once(reader, "end");
-  let killing;
-  const ms = await timeMs(() => ((killing = client.processes.kill(id)), gone));
-  await killing;
+  const startMs = performance.now();
+  const [ms] = await Promise.all([gone.then(() => performance.now() - startMs), client.processes.kill(id)]);
   const ended = await client.processes.wait(id);
   insist(ended.status === "killed", ended);
   return ms;

@@ -244,7 +244,10 @@ test("one script removes a bounded batch, and what must stay does not hold up th
 test("a dispatcher without drover.yaml does not cut the fleet's retention time short", async () => {
   const fleet = await createFleet({ settings: { retention: "90d" } });
   const [old, older] = [await fleet.addProcess("true"), await fleet.addProcess("true")];
-  for (const [{ id }, days] of [[old, 30], [older, 100]]) {
+  for (const [{ id }, days] of [
+    [old, 30],
+    [older, 100],
+  ]) {
     await fleet.store.processes.kill(id);
     await fleet.redis.zadd(fleet.key("ended:process"), Date.now() - days * 86_400_000, id);
   }

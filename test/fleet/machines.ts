@@ -10,7 +10,7 @@ import { startRelay } from "../support/relay.js";
 export function spawnRole(fleet, args, { node = "server", env = {}, wrapper = [] } = {}) {
   fleet.folder(node);
   const role = spawnDrover(args, { env: { ...fleet.envOf(node), ...env }, cwd: fleet.root, wrapper });
-  onTestFinished(async () => void (await role.kill()));
+  onTestFinished(() => role.kill());
   return role;
 }
 
@@ -34,7 +34,7 @@ export async function spawnProbed(fleet) {
     worker,
     probe: (path) =>
       Promise.all([serverPort, workerPort].map(async (port) => (await ask(port, path)).status)),
-    async post(path, body) {
+    post: async (path, body) => {
       const reply = await ask(serverPort, path, { method: "POST", headers, body: JSON.stringify(body) });
       return { status: reply.status, body: await reply.json() };
     },

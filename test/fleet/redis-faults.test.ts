@@ -86,13 +86,13 @@ test("a pass of the dispatcher that comes before the first heartbeat costs no he
 
 test("between steady ticks too, a worker whose lease has run out is only suspect at first, and a renewal clears it", async () => {
   const fleet = await createFleet();
-  const { join, renew, reap } = fleet.store.fleet;
+  const workers = fleet.store.fleet;
   const [worker, state] = [standIn({ leaseMs: -1 }), { serves: [], draining: false }];
-  const steadily = (graceMs) => reap({ graceMs, gapMs: 60_000, afterGapMs: 0 });
-  await join(worker, state);
+  const steadily = (graceMs) => workers.reap({ graceMs, gapMs: 60_000, afterGapMs: 0 });
+  await workers.join(worker, state);
   expect(await steadily(30_000)).toBe(1);
   await fleet.redis.hset(fleet.key(`worker:${worker.id}`), "suspectAt", 1);
-  await renew(worker, state);
+  await workers.renew(worker, state);
   expect([await steadily(30_000), await workerIdsOf(fleet)]).toEqual([1, [worker.id]]);
   expect([await steadily(0), await workerIdsOf(fleet)]).toEqual([0, []]);
 });

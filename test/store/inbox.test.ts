@@ -80,7 +80,11 @@ describe("a steer", () => {
 
   test.for([
     { what: "not responded to runs next, in its place", entries: [], next: "before\n\nleft\n\nafter" },
-    { what: "responded to stays", entries: [{ kind: "usage", usage: { totalTokens: 1 } }], next: "before\n\nafter" },
+    {
+      what: "responded to stays",
+      entries: [{ kind: "usage", usage: { totalTokens: 1 } }],
+      next: "before\n\nafter",
+    },
   ])("in an interrupted turn that the model has $what", async ({ entries, next }) => {
     const { hand, conversation, run, orders } = await busyConversation();
     await hand.send(conversation, "before", { busyMode: "queue" });

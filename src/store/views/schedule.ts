@@ -40,7 +40,7 @@ export type StoredSchedule = z.infer<typeof storedSchedule>;
 
 export const storedDefinition = json(newScheduleSchema);
 
-export function toFiring(scheduleId: string, { number: _, created, ...firing }: StoredFiring): Firing {
+export function toFiring(scheduleId: string, { number: _number, created, ...firing }: StoredFiring): Firing {
   const ids = created.toSorted((a, b) => a.index - b.index).map(({ id }) => id);
   return {
     scheduleId,

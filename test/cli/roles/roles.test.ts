@@ -12,7 +12,7 @@ test.for([
   [["dispatch", "--once", "--for", "1m"], "Give --once or --for, not both."],
 ])("%j is refused by name, with no stack", async ([args, message]) => {
   const { exitCode, stderr } = await (await createDeployment()).run(args);
-  expect(stderr).toContain(`error: ${message}`);
+  expect(stderr).toContain(`error: ${String(message)}`);
   expect(stderr.trim().split("\n")).toHaveLength(1);
   expect(exitCode).toBe(2);
 });
