@@ -8,6 +8,11 @@ export default defineConfig({
     testTimeout: 90_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 60_000, interval: 25 } },
-    maxWorkers: 3,
+    maxWorkers: 4,
+    // Loading the product anew for each file would take a fifth of the run, so files share their modules.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    unstubGlobals: true,
   },
 });

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { afterEach, expect, test, vi } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { absoluteRepo, commandOf } from "../../src/cli/flags.js";
 import { printLog } from "../../src/cli/follow/log.js";
 import { columns, fields } from "../../src/cli/terminal/layout.js";
@@ -7,8 +7,7 @@ import { stderr, toJson } from "../../src/cli/terminal/output.js";
 import { spelledOut, wrap, wrapProse } from "../../src/cli/terminal/text.js";
 import { LIMITS } from "../../src/domain/limits.js";
 
-afterEach(() => void vi.restoreAllMocks());
-vi.stubEnv("NO_COLOR", "1");
+beforeEach(() => void vi.stubEnv("NO_COLOR", "1"));
 
 async function printed(pieces, { hasColor = false } = {}) {
   let all = "";

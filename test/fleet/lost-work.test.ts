@@ -5,7 +5,7 @@ import { hang, say, shell } from "../../src/agent/scripted/index.js";
 import { readPids, stateOf, statesOf } from "../host/keeper/processes.js";
 import { git, makeRemote, script } from "../host/workspaces/fixtures.js";
 import { createFleet, hasStatus, outcomesOf } from "../support/fleet.js";
-import { gate, lookForFirst, spawnWorker, verdictsOf, workerIdsOf } from "./machines.js";
+import { gate, lookForFirst, spawnWorker, untilListening, verdictsOf, workerIdsOf } from "./machines.js";
 
 // The lease is far longer than any test, so only the keeper's report can hand the work on.
 const settings = { lease: "10m" };
@@ -29,6 +29,7 @@ test("a killed worker's task and restartable process go on elsewhere, and any ot
   await expect.poll(logOfLost).toBe("so far\n");
   const heir = await fleet.startWorker({ node: "heir" });
 
+  await untilListening(fleet, 2);
   await doomed.kill();
   await Promise.all([forTask.started(2), forRerun.started(2)]);
   expect(statesOf(pids)).toBe("gone");

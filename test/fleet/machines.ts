@@ -85,6 +85,10 @@ export function gate(fleet) {
 export const lookForFirst = ({ folder }) =>
   `if read pid _ < ${folder}/starts; then grep -qs '^State:.[RSD]' /proc/$pid/status && echo overlap || echo alone; fi 2> /dev/null >> ${folder}/verdicts`;
 
+/** A worker joins a moment before it can hear a keeper's report. */
+export const untilListening = (fleet, workers) =>
+  expect.poll(async () => (await fleet.redis.pubsub("NUMSUB", fleet.key("changed:deaths")))[1]).toBe(workers);
+
 export const verdictsOf = (fleet, { folder }) => fleet.lines(join(folder, "verdicts"));
 export const workerIdsOf = async (fleet) => (await fleet.store.overview.status()).workers.map(({ id }) => id);
 

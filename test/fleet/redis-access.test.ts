@@ -7,7 +7,7 @@ import { stateOf } from "../host/keeper/processes.js";
 import { tempFolder } from "../host/workspaces/fixtures.js";
 import { createFleet, outcomesOf } from "../support/fleet.js";
 import { freePort } from "../support/redis-server.js";
-import { gate, ownRedis, spawnRole, spawnWorker } from "./machines.js";
+import { gate, ownRedis, spawnRole, spawnWorker, untilListening } from "./machines.js";
 
 /** The rules that docs/guarantees.md gives. */
 const rulesFor = (namespace) => [`~{${namespace}}:*`, `&{${namespace}}:*`, "+@all", "-@dangerous", "+info"];
@@ -47,6 +47,7 @@ test("over TLS, a user confined to the namespace can do everything, down to the 
   expect(await spawnRole(fleet, ["dispatch", "--once"], { env }).exited).toBe(0);
   const { keeperPid } = await work.started();
   await fleet.startWorker({ env: { REDIS_URL: `${url}?ca=${cert}` } });
+  await untilListening(fleet, 2);
   await doomed.kill();
   work.open();
   expect(outcomesOf(await fleet.task(task))).toEqual(["lost", "completed"]);

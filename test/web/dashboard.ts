@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { startServer } from "../../src/api/server.js";
 import { createClient } from "../../src/client/index.js";
 import { createBackend } from "../../src/queues/backend.js";
@@ -10,9 +10,8 @@ import { launchChromium } from "./chromium.js";
 export const TOKEN = "write+token/of=the-test";
 export const READ_TOKEN = "read-token-of-the-test";
 
+/** One for all the files that this process runs. Playwright ends it when the process exits. */
 let browser;
-beforeAll(async () => void (browser = await launchChromium()));
-afterAll(() => browser?.close());
 
 /** The browser's way to the server. While it is shut, every connection is dropped. */
 async function openDoor(serverUrl) {
@@ -59,6 +58,7 @@ export async function createDashboard({ browserOptions, mayBreakPolicy = false, 
   onTestFinished(() => server.close());
   const door = await openDoor(server.url);
 
+  browser ??= await launchChromium();
   const context = await browser.newContext({
     baseURL: door.url,
     viewport: { width: 1440, height: 1000 },

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { Cards } from "../../web/src/board/cards.js";
 import { ARCHIVE, COLUMNS, moveTo } from "../../web/src/board/columns.js";
 import { Feed } from "../../web/src/conversation/feed.js";
@@ -8,7 +8,7 @@ import { parseDiff } from "../../web/src/task/parse-diff.js";
 import { Screen } from "../../web/src/text/screen.js";
 import { serve } from "../api/served.js";
 
-vi.stubGlobal("requestAnimationFrame", (draw) => setTimeout(() => draw()));
+beforeEach(() => void vi.stubGlobal("requestAnimationFrame", (draw) => setTimeout(() => draw())));
 
 test("output gives the same lines wherever it is cut", () => {
   const pieces = fc.array(fc.constantFrom("a", "é", "\n", "\r", "\r\n", "\x1b[31m", "\x1b[1m", "\x1b[0m"), {

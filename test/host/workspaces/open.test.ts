@@ -157,7 +157,7 @@ test("setup runs on each fresh or restored copy, and a copy whose setup failed i
   ]);
 });
 
-test("a dir is set up once for each id and node, and is never stored, listed or removed", async () => {
+test("a dir is set up once for each id and node, and only the record of that is listed or removed", async () => {
   const path = tempFolder();
   write(path, { mine: "1" });
   const workspace = { kind: "dir", path, setup: "make" };
@@ -171,8 +171,9 @@ test("a dir is set up once for each id and node, and is never stored, listed or 
   await node.open(workspace, store, { runSetup, id: "task_2" });
   expect(runSetup).toHaveBeenCalledTimes(3);
   await opened.checkpoint();
-  expect([store.saves, await node.workspaces.list()]).toEqual([0, []]);
+  expect([store.saves, await node.workspaces.list()]).toEqual([0, [ID, "task_2"]]);
   await node.workspaces.remove(ID);
+  expect(await node.workspaces.list()).toEqual(["task_2"]);
   expect(readdirSync(path)).toEqual(["mine"]);
   for (const missing of [join(path, "absent"), join(path, "mine")]) {
     expect(await node.tryOpen({ kind: "dir", path: missing })).toEqual({
