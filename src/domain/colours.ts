@@ -28,24 +28,33 @@ function lastAtMost(places: number[], at: number): number {
 /** Null if there is no code. */
 export function withoutColours(raw: string): Uncoloured | null {
   if (!raw.includes("\x1b") && !raw.includes("\\")) return null;
-  // Where each stretch between two codes starts, in both texts.
+  const text = raw.replace(CODE, "");
+  if (text.length === raw.length) return null;
+
+  // Where each stretch between two codes starts, in both texts. Most texts are never asked for more than a few.
   const [starts, rawStarts] = [[0], [0]];
+  const codes = raw.matchAll(CODE);
   let removed = 0;
-  const text = raw.replace(CODE, (code: string, at: number) => {
-    starts.push(at - removed);
-    rawStarts.push(at + code.length);
-    removed += code.length;
-    return "";
-  });
-  if (removed === 0) return null;
+  function stretchOf(places: number[], at: number): number {
+    while ((places.at(-1) ?? 0) <= at) {
+      const code = codes.next().value;
+      if (code === undefined) break;
+      starts.push(code.index - removed);
+      rawStarts.push(code.index + code[0].length);
+      removed += code[0].length;
+    }
+    return lastAtMost(places, at);
+  }
+
   return {
     text,
     toRaw(at) {
-      const stretch = lastAtMost(starts, at);
+      if (at === text.length) return raw.length;
+      const stretch = stretchOf(starts, at);
       return (rawStarts[stretch] ?? 0) + at - (starts[stretch] ?? 0);
     },
     fromRaw(at) {
-      const stretch = lastAtMost(rawStarts, at);
+      const stretch = stretchOf(rawStarts, at);
       return Math.min(
         (starts[stretch] ?? 0) + at - (rawStarts[stretch] ?? 0),
         starts[stretch + 1] ?? text.length,

@@ -1,4 +1,4 @@
-import { withoutColours } from "./colours.js";
+import { type Uncoloured, withoutColours } from "./colours.js";
 import { CONTEXT_LENGTH, SECRET_SHAPES, shapesPossibleIn } from "./secret-shapes.js";
 
 export interface Redactor {
@@ -20,7 +20,8 @@ type Span = [start: number, end: number];
 
 export function createRedactor(secrets: string[]): Redactor {
   const literals = [...new Set(secrets.flatMap(writtenForms))];
-  const text = (s: string): string => mask(s, secretSpans(s, literals), 0, s.length, 0).output;
+  const text = (s: string): string =>
+    mask(s, secretSpans(s, withoutColours(s), literals), 0, s.length, 0).output;
   const deep = (json: unknown): unknown => {
     if (typeof json === "string") return text(json);
     if (Array.isArray(json)) return json.map(deep);
@@ -44,8 +45,8 @@ function createStream(literals: string[]): ReturnType<Redactor["stream"]> {
   let from = 0;
   let maskedUntil = 0;
 
-  function release(text: string, until: number): string {
-    const masked = mask(text, secretSpans(text, literals), from, until, maskedUntil);
+  function release(text: string, plain: Uncoloured | null, until: number): string {
+    const masked = mask(text, secretSpans(text, plain, literals), from, until, maskedUntil);
     const dropped = Math.max(0, until - CONTEXT_LENGTH);
     kept = text.slice(dropped);
     from = until - dropped;
@@ -57,15 +58,15 @@ function createStream(literals: string[]): ReturnType<Redactor["stream"]> {
     push(chunk) {
       // Unlike `+`, this makes a flat string, which is faster to scan.
       const text = [kept, chunk].join("");
-      return release(text, firstUndecided(text, from, literals));
+      const plain = withoutColours(text);
+      return release(text, plain, firstUndecided(text, plain, from, literals));
     },
-    flush: () => release(kept, kept.length),
+    flush: () => release(kept, withoutColours(kept), kept.length),
   };
 }
 
 /** A highlighter such as `grep --color` puts codes inside a secret, which a terminal and a notice then leave out. */
-function secretSpans(text: string, literals: string[]): Span[] {
-  const plain = withoutColours(text);
+function secretSpans(text: string, plain: Uncoloured | null, literals: string[]): Span[] {
   const coloured = plain
     ? spansAsWritten(plain.text, literals).map(([start, end]): Span => [
         plain.toRaw(start),
@@ -118,9 +119,8 @@ function mask(
 }
 
 /** The first place, from `from` on, where more text could still begin or lengthen a secret. */
-function firstUndecided(text: string, from: number, literals: string[]): number {
+function firstUndecided(text: string, plain: Uncoloured | null, from: number, literals: string[]): number {
   const first = firstUndecidedAsWritten(text, from, literals);
-  const plain = withoutColours(text);
   if (plain === null) return first;
   const coloured = plain.toRaw(firstUndecidedAsWritten(plain.text, plain.fromRaw(from), literals));
   return text.length - coloured > MAX_COLOURED_LENGTH ? first : Math.min(first, coloured);
