@@ -3,17 +3,41 @@ import { say, shell } from "../dist/agent/scripted/index.js";
 import { startDirectCodex } from "./baselines/direct-codex.js";
 import { descendantsOf, proportionalMb, sum } from "./rig/proc.js";
 import { insist, withRig } from "./rig/rig.js";
-import { interleave, timeMs } from "./rig/sampling.js";
+import { field, interleave, timeMs } from "./rig/sampling.js";
 
 const WARM_TURNS = 40;
 const LIVE_CONVERSATIONS = 8;
 /** What one side still does after its answer must not fall on the other's time. */
 const REST_MS = 150;
 
-/** The model answers at once, which makes Drover's share as large as it can be. */
-const script = ({ newOutputs }) => (newOutputs.length === 0 ? shell("echo hello") : say("Done."));
+const SLOW_MODEL_MS = 1000;
+
+/** The model answers at once unless told otherwise, which makes Drover's share as large as it can be. */
+const model = { delayMs: 0, askedAtMs: [] };
+
+async function script({ newOutputs }) {
+  model.askedAtMs.push(performance.now());
+  if (model.delayMs > 0) await sleep(model.delayMs);
+  return newOutputs.length === 0 ? shell("echo hello") : say("Done.");
+}
 
 const rested = (work) => sleep(REST_MS).then(() => timeMs(work));
+
+/** A turn's time, and its parts on either side of the model's two requests. */
+async function timeParts(ask) {
+  await sleep(REST_MS);
+  model.askedAtMs = [];
+  const startMs = performance.now();
+  await ask();
+  const endMs = performance.now();
+  const [firstMs, secondMs] = model.askedAtMs;
+  return {
+    whole: endMs - startMs,
+    before: firstMs - startMs,
+    tool: secondMs - firstMs,
+    after: endMs - secondMs,
+  };
+}
 
 async function askDrover(client, { id }) {
   const receipt = await client.conversations.send(id, { text: "Go." });
@@ -69,13 +93,14 @@ export const measure = () =>
     const conversation = await client.conversations.create();
     const direct = await startDirect();
     atEnd(() => direct.close());
-    const warm = await interleave(
-      { rounds: WARM_TURNS, warmUp: 10 },
-      {
-        drover: () => rested(() => askDrover(client, conversation)),
-        baseline: () => rested(() => askDirect(direct)),
-      },
-    );
+    const warmSides = {
+      drover: () => timeParts(() => askDrover(client, conversation)),
+      baseline: () => timeParts(() => askDirect(direct)),
+    };
+    const warm = await interleave({ rounds: WARM_TURNS, warmUp: 10 }, warmSides);
+    model.delayMs = SLOW_MODEL_MS;
+    const slow = await interleave({ rounds: 9 }, warmSides);
+    model.delayMs = 0;
     const redisRows = await redisPerTurn(rig, conversation);
 
     const first = await interleave(
@@ -94,8 +119,16 @@ export const measure = () =>
       {
         name: "A warm turn with one tool call, over HTTP; baseline: the app-server driven directly",
         unit: "ms",
-        ...warm,
+        ...field("whole", warm),
         target: { atMost: 1.1, ofRatio: true },
+      },
+      { name: "Of that, until the model is asked", unit: "ms", ...field("before", warm) },
+      { name: "Of that, the tool call", unit: "ms", ...field("tool", warm) },
+      { name: "Of that, from the model's answer to the caller", unit: "ms", ...field("after", warm) },
+      {
+        name: `The same turn, with a model that takes ${SLOW_MODEL_MS} ms a response`,
+        unit: "ms",
+        ...field("whole", slow),
       },
       {
         name: "A first turn; baseline: a cold app-server",

@@ -43,7 +43,8 @@ export function loadConfig(env: Env, cwd: string): Config {
     schedules: settings.schedules ?? [],
     declaresSchedules: settings.schedules !== undefined,
     secrets: secretsOf(settings, env, home, redis.url),
-    env,
+    // Each read of `process.env` itself is a call into the system's library.
+    env: { ...env },
   };
 }
 

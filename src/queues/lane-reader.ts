@@ -2,7 +2,7 @@ import { Worker, type Job } from "bullmq";
 import { Redis } from "ioredis";
 import type { Config } from "../config/config.js";
 import type { Settled } from "../domain/outcome.js";
-import { connectionOptions } from "../store/connection.js";
+import { connectionOptions, gatherCommands } from "../store/connection.js";
 import { prefixOf, type JobPayload } from "./lanes.js";
 
 export type RunJob = Job<JobPayload>;
@@ -45,6 +45,7 @@ export class LaneReaders {
 
   /** With `isBlocking`, it waits a few seconds for a job to come. */
   async next(lane: string, isBlocking: boolean): Promise<RunJob | undefined> {
+    gatherCommands(this.#redis);
     return this.#worker(lane).getNextJob(LOCK.token, { block: isBlocking });
   }
 

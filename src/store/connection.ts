@@ -37,6 +37,14 @@ export function connect(
   return redis.on("error", onError);
 }
 
+/** Sends the commands of this turn of the event loop in one write, which Redis stores with one sync of its disk. */
+export function gatherCommands(redis: Redis): void {
+  const { status, stream } = redis;
+  if (status !== "ready" || stream.writableCorked > 0) return;
+  stream.cork();
+  setImmediate(() => stream.uncork());
+}
+
 /** Whether the same command may succeed once Redis is back. Any other error from Redis is final. */
 export function isOutage(error: unknown): boolean {
   if (error instanceof Refusal) return false;

@@ -3,7 +3,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Config } from "../config/config.js";
 import type { Refusal } from "../domain/refusal.js";
-import { connect, isOutage, outageRefusal, refusalFor } from "./connection.js";
+import { connect, gatherCommands, isOutage, outageRefusal, refusalFor } from "./connection.js";
 
 /** What a command does while Redis is away. A server refuses; a worker waits, since its writes are safe to repeat. */
 export type DuringOutage = "refuse" | "wait";
@@ -44,6 +44,7 @@ export class Link {
   async send<Reply>(command: (redis: Redis) => Promise<Reply>, isUrgent = false): Promise<Reply> {
     for (;;) {
       try {
+        gatherCommands(this.redis);
         return await command(this.redis);
       } catch (error) {
         if (!isOutage(error)) throw refusalFor(this.config, error) ?? error;

@@ -15,6 +15,7 @@ export interface Intake {
 }
 
 const AFTER_ERROR_MS = 500;
+const JOBS_AT_ONCE = 8;
 
 /**
  * Takes a lane's jobs for as long as it is open. It never holds a job that it has no slot for, since another
@@ -31,19 +32,30 @@ export async function serveLane({ lane, readers, slots, log, isOpen, carryOut }:
     }
   }
 
+  /** Fills a slot that is already taken, or gives it back. */
+  function start(job: RunJob | undefined): void {
+    if (job === undefined) return slots.release();
+    void (isOpen() ? carryOut(job) : putBack(job)).finally(() => slots.release());
+  }
+
+  async function awaitJob(): Promise<void> {
+    let job: RunJob | undefined;
+    while (job === undefined && isOpen()) job = await next(true);
+    if (job === undefined) return;
+    if (slots.tryTake()) start(job);
+    else await putBack(job);
+  }
+
+  // While the lane has a backlog, the jobs for several free slots are asked for in one round trip.
+  let wanted = 1;
   while (isOpen()) {
     await slots.take();
-    let job = await next(false);
-    if (job === undefined) {
-      slots.release();
-      while (job === undefined && isOpen()) job = await next(true);
-      if (job === undefined) return;
-      if (!slots.tryTake()) {
-        await putBack(job);
-        continue;
-      }
-    }
-    if (!isOpen()) return putBack(job);
-    void carryOut(job).finally(() => slots.release());
+    const asked = [next(false)];
+    while (asked.length < wanted && slots.tryTake()) asked.push(next(false));
+    const jobs = await Promise.all(asked);
+    for (const job of jobs) start(job);
+    const isEmpty = jobs.includes(undefined);
+    wanted = isEmpty ? 1 : JOBS_AT_ONCE;
+    if (isEmpty) await awaitJob();
   }
 }

@@ -20,6 +20,7 @@ const REPORT_DEADLINE_MS = 20_000;
 const children = new Map<string, KeptChild>();
 const trees = (): Tree[] => [...children.values()].map(({ tree }) => tree);
 const freezer = new Freezer(trees, () => children.forEach((child) => child.openGate()));
+const unobeyed: Order[] = [];
 let deathReport: DeathReport | null = null;
 let leaving = false;
 
@@ -98,14 +99,25 @@ function obey(order: Order): Promise<void> | void {
   }
 }
 
+/** A spawn blocks, so exits are reported between two of them. The worker then refills its slots meanwhile. */
+function obeyInTurn(): void {
+  for (let order = unobeyed.shift(); order && !leaving; order = unobeyed.shift()) {
+    const obeyed = Promise.resolve(obey(order));
+    if ("ticket" in order) {
+      const { ticket } = order;
+      void obeyed.then(() => report({ kind: "done", ticket }));
+    }
+    if (order.kind === "spawn" && unobeyed.length > 0) return void setImmediate(obeyInTurn);
+  }
+}
+
 process.title = "drover-keeper";
 // Ctrl-C and a service manager signal everything at once. The worker decides what follows.
 for (const name of ["SIGINT", "SIGHUP", "SIGTERM", "SIGQUIT"]) process.on(name, () => {});
 process.stderr.on("error", () => {});
 process.on("disconnect", () => void leave());
 process.on("message", (orders: Order[]) => {
-  for (const order of leaving ? [] : orders) {
-    const obeyed = Promise.resolve(obey(order));
-    if ("ticket" in order) void obeyed.then(() => report({ kind: "done", ticket: order.ticket }));
-  }
+  const wasIdle = unobeyed.length === 0;
+  unobeyed.push(...orders);
+  if (wasIdle) obeyInTurn();
 });

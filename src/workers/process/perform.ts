@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { toArgv } from "../../domain/command.js";
@@ -24,7 +25,7 @@ export async function performProcess(
   if (owner.cwd !== null) return runIn(owner.cwd);
   if (conversation === null) {
     const folder = join(context.config.home, "processes");
-    await mkdir(folder, { recursive: true });
+    if (!existsSync(folder)) await mkdir(folder, { recursive: true });
     return runIn(folder);
   }
   const place = {
