@@ -8,6 +8,9 @@ export const RECONNECT_MS = 250;
 /** A reply this late means a cut network, which TCP alone would take minutes to notice. */
 const SILENT_SOCKET_MS = 15_000;
 
+/** From `Link`, from ioredis, and from a Redis that runs a long script or loads its data. */
+const SLOW_REPLY = /^(no answer in|Socket timeout|BUSY|LOADING)/;
+
 /** For every connection: it comes back by itself, and leaves a server that has become a replica. */
 export function connectionOptions(config: Config): RedisOptions {
   return {
@@ -55,6 +58,11 @@ export function isOutage(error: unknown): boolean {
 
 export function outageRefusal(config: Config, cause: unknown): Refusal {
   const place = describeRedis(config.redis.url);
+  if (SLOW_REPLY.test(messageOf(cause)))
+    return new Refusal(
+      "unavailable",
+      `Redis at ${place} is not answering (${messageOf(cause)}). It may be busy, or cut off. Try again shortly.`,
+    );
   const message = config.redis.isPrivate
     ? `Drover's own Redis is not running (${place}). Run "drover up", or set REDIS_URL.`
     : `Redis at ${place} is not available (${messageOf(cause)}). Start it, or unset REDIS_URL and run "drover up".`;
