@@ -9,6 +9,12 @@ import type { Orders, RunStore } from "../store/runs.js";
 
 export const REPLACED: Outcome = { kind: "lost", reason: "Its worker lost its lease." };
 
+/** What breaks while the children are frozen, such as a connection that times out, is no fault of the work. */
+export const lostInFreeze = (subject: string): Outcome => ({
+  kind: "lost",
+  reason: `${subject} did not survive a pause of its worker.`,
+});
+
 /** A run on this worker, from just before its start check until it has settled. */
 export class ActiveRun {
   /** Names this delivery of the run's job. */

@@ -5,7 +5,7 @@ import { messageOf } from "../domain/refusal.js";
 import type { Workspace } from "../domain/workspace.js";
 import { childEnvironment } from "../host/child-environment.js";
 import type { OpenRequest, OpenWorkspace } from "../host/workspaces/workspace.js";
-import type { ActiveRun } from "./active-run.js";
+import { type ActiveRun, lostInFreeze } from "./active-run.js";
 import type { WorkerContext } from "./context.js";
 import type { OutputSink } from "./output-sink.js";
 import { explainResult, runCommand } from "./run-command.js";
@@ -41,7 +41,9 @@ export async function inWorkspace(
   place: Place,
   work: (workspace: RunWorkspace) => Promise<Outcome>,
 ): Promise<Outcome> {
+  const wasFrozen = context.clock.watchFreezes();
   const opened = await context.workspaces.open(openRequest(context, run, place));
+  if (opened.kind === "failed" && wasFrozen()) return lostInFreeze("The opening of its workspace");
   if (opened.kind === "failed") return { kind: "failed", reason: opened.reason, error: opened.reason };
   if (opened.kind === "missing_dir") {
     const reason = `No worker has the folder ${opened.path}. Create or mount it, or start a worker where it is.`;

@@ -9,7 +9,7 @@ export class LeaseClock implements Clock {
   #pastFrozenMs = 0;
   #waiters: (() => void)[] = [];
 
-  get frozenMs(): number {
+  get #frozenMs(): number {
     return this.#pastFrozenMs + Math.max(performance.now() - this.#heldUntilMs, 0);
   }
 
@@ -17,12 +17,18 @@ export class LeaseClock implements Clock {
     return performance.now() < this.#heldUntilMs;
   }
 
+  /** Gives a function that tells whether the children have been frozen since this call. */
+  watchFreezes(): () => boolean {
+    const beforeMs = this.#frozenMs;
+    return () => this.#frozenMs > beforeMs;
+  }
+
   nowMs(): number {
     return Math.min(performance.now(), this.#heldUntilMs) - this.#pastFrozenMs;
   }
 
   holdFor(ms: number): void {
-    this.#pastFrozenMs = this.frozenMs;
+    this.#pastFrozenMs = this.#frozenMs;
     this.#heldUntilMs = performance.now() + ms;
     for (const wake of this.#waiters.splice(0)) wake();
   }

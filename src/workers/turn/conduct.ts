@@ -1,7 +1,7 @@
 import type { AgentEvent, Session, TurnEnding, TurnRequest } from "../../agent/runtime.js";
 import type { Outcome } from "../../domain/outcome.js";
 import type { TurnAssignment } from "../../store/assignments.js";
-import type { ActiveRun } from "../active-run.js";
+import { type ActiveRun, lostInFreeze } from "../active-run.js";
 import type { WorkerContext } from "../context.js";
 import { askApproval } from "./ask-approval.js";
 import { Journal } from "./journal.js";
@@ -11,7 +11,6 @@ import { outcomeOf, sessionFor, settingOf, type Agent } from "./session-for.js";
 import { callTool } from "./tools.js";
 
 export const INTERRUPTED: Outcome = { kind: "cancelled", reason: "interrupted" };
-const FROZEN: Outcome = { kind: "lost", reason: "Its session did not survive a pause of its worker." };
 
 /** One turn in progress. */
 interface Conducting {
@@ -36,14 +35,14 @@ export async function conductTurn(
     (orders) => orders.turnId === turn.id && orders.isInterrupted && interrupting.abort(),
   );
   const liftLimit = run.limitTime(context.clock, agent.profile.turnTimeoutMs);
-  const frozenMsBefore = context.clock.frozenMs;
+  const wasFrozen = context.clock.watchFreezes();
   // A steer that an earlier run did not use is still waiting.
   if (!turn.isNew) run.lookForOrders();
   try {
     const outcome = await attempt({ context, run, agent, turn, journal, interrupt: interrupting.signal });
     if (outcome.kind === "completed") return outcome;
     if (interrupting.signal.aborted && outcome.kind !== "deferred") return INTERRUPTED;
-    return outcome.kind === "incomplete" && context.clock.frozenMs > frozenMsBefore ? FROZEN : outcome;
+    return outcome.kind === "incomplete" && wasFrozen() ? lostInFreeze("Its session") : outcome;
   } finally {
     unwatch();
     liftLimit();
