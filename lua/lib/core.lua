@@ -16,10 +16,11 @@ local function log(level, event, message, fields)
   table.insert(effects.logs, { level = level, event = event, message = message, fields = fields })
 end
 
+-- A call that is sent again has the same nonce but may find other work, so the time goes into its ids too.
 local idsMade = 0
 local function newId(kind)
   idsMade = idsMade + 1
-  return kind .. "_" .. redis.sha1hex(args.nonce .. idsMade):sub(1, 16)
+  return kind .. "_" .. redis.sha1hex(table.concat({ args.nonce, clock[1], clock[2], idsMade }, " ")):sub(1, 16)
 end
 
 -- Tells whoever watches `topic` to look again. It carries nothing, so a lost one only costs time.
