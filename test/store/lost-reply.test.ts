@@ -6,7 +6,7 @@ import { createFleet } from "../support/fleet.js";
 /** The next call of the script is carried out, but its reply never comes. `meanwhile` runs before it is sent again. */
 function loseReplyOf(name, meanwhile) {
   const { sha, source } = loadScript(name);
-  const { evalsha } = Redis.prototype;
+  const evalsha = Reflect.get(Redis.prototype, "evalsha");
   const spy = vi.spyOn(Redis.prototype, "evalsha").mockImplementation(async function (called, ...rest) {
     if (called !== sha) return evalsha.call(this, called, ...rest);
     spy.mockRestore();
