@@ -11,13 +11,17 @@ const SERVERS = [
   ["valkey-server=9", "valkey-server"],
 ];
 
-/** The scripts, streams, pub/sub, BullMQ, the error replies of an outage, and the private Redis's settings. */
+/** The scripts, streams, pub/sub and BullMQ; outages, Sentinel, TLS and users; the private Redis and its snapshots. */
 const TESTS = [
-  "test/store/inbox.test.ts",
-  "test/store/output.test.ts",
+  "test/store",
+  "test/dispatcher",
   "test/workers/start-check.test.ts",
   "test/api/outage.test.ts",
-  "test/host/redis/private-redis.test.ts",
+  "test/api/streams.test.ts",
+  "test/fleet/outbox.test.ts",
+  "test/fleet/redis-access.test.ts",
+  "test/fleet/redis-faults.test.ts",
+  "test/host/redis",
 ];
 
 await main(async () => {
