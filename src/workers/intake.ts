@@ -15,6 +15,7 @@ export interface Intake {
 }
 
 const AFTER_ERROR_MS = 500;
+/** Free slots alone are no bound, since the lane of an agent's own processes has endless ones. */
 const JOBS_AT_ONCE = 8;
 
 /**

@@ -25,6 +25,7 @@ export async function performProcess(
   if (owner.cwd !== null) return runIn(owner.cwd);
   if (conversation === null) {
     const folder = join(context.config.home, "processes");
+    // Looking costs far less than a trip through the thread pool for every process.
     if (!existsSync(folder)) await mkdir(folder, { recursive: true });
     return runIn(folder);
   }
